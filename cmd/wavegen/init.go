@@ -1,0 +1,86 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wavegen-dev/wavegen/internal/config"
+	"github.com/wavegen-dev/wavegen/internal/repo"
+	"github.com/wavegen-dev/wavegen/internal/scaffold"
+	"github.com/wavegen-dev/wavegen/internal/tree"
+)
+
+func (c *cli) initCommand() *cobra.Command {
+	var example, url string
+	cmd := &cobra.Command{
+		Use:   "init [DIR]",
+		Short: "Start a repository that renders at once",
+		Long: `Start a repository with one service and one cluster, or with the EKS example. No file is overwritten.
+
+In a repository that has clusters already, init only brings the copy of the schema in schema/ up to date.`,
+		Example: `  wavegen init platform --repo-url https://git.example.com/acme/platform.git
+  wavegen init --example eks`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if example != "" && example != "eks" {
+				return fmt.Errorf("there is no example %q; there is eks", example)
+			}
+			dir := cmp.Or(c.dir, ".")
+			if len(args) == 1 && filepath.IsAbs(args[0]) {
+				dir = args[0]
+			} else if len(args) == 1 {
+				dir = filepath.Join(dir, args[0])
+			}
+			return c.initialize(dir, scaffold.Repository{Example: example != "", URL: url})
+		},
+	}
+	cmd.Flags().StringVar(&example, "example", "", "write the example `NAME`: eks")
+	cmd.Flags().StringVar(&url, "repo-url", "", "the `URL` at which Argo CD reads this Git repository")
+	return cmd
+}
+
+func (c *cli) initialize(dir string, wanted scaffold.Repository) (err error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	if c.repo, err = repo.Open(dir); err != nil {
+		return err
+	}
+	module, findings := config.Module(c.repo)
+	if len(findings) > 0 {
+		return c.report(findings, nil)
+	}
+	wanted.Module = module
+	files, err := wanted.Plan(c.repo)
+	if err != nil {
+		return err
+	}
+	return c.save(files, "wavegen render")
+}
+
+// saved is the result of a command that writes definitions.
+type saved struct {
+	Files []string `json:"files"`
+	next  string
+}
+
+func (s saved) WriteText(w io.Writer) {
+	for _, file := range s.Files {
+		fmt.Fprintln(w, "wrote", file)
+	}
+	fmt.Fprintln(w, "next:", s.next)
+}
+
+func (c *cli) save(files scaffold.Files, next string) error {
+	if err := tree.Save(c.repo.Root(), files); err != nil {
+		return err
+	}
+	return c.report(nil, saved{Files: slices.Sorted(maps.Keys(files)), next: next})
+}

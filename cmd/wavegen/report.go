@@ -1,0 +1,131 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wavegen-dev/wavegen/internal/finding"
+)
+
+const (
+	formatText = "text"
+	formatJSON = "json"
+	// moreFormats is the key of a command's annotation that lists its own formats, with commas.
+	moreFormats = "formats"
+)
+
+var commonFormats = []string{formatText, formatJSON}
+
+func formatsOf(cmd *cobra.Command) []string {
+	return slices.Concat(commonFormats, strings.FieldsFunc(cmd.Annotations[moreFormats], func(r rune) bool { return r == ',' }))
+}
+
+func (c *cli) checkFormat(cmd *cobra.Command) error {
+	if formats := formatsOf(cmd); !slices.Contains(formats, c.format) {
+		return fmt.Errorf("%s has no format %q; it has %s", cmd.CommandPath(), c.format, strings.Join(formats, ", "))
+	}
+	return nil
+}
+
+// result is what a command has to say besides its findings. As JSON, its fields stand beside them.
+type result interface {
+	WriteText(w io.Writer)
+}
+
+// fails reports whether the findings fail the run.
+func (c *cli) fails(findings finding.List) bool {
+	return findings.HasErrors() || (c.strict && len(findings) > 0)
+}
+
+// report prints a command's outcome, and returns errFindings if that is a failure. res may be nil.
+func (c *cli) report(findings finding.List, res result) error {
+	var out bytes.Buffer
+	var err error
+	if c.format == formatJSON {
+		err = writeJSON(&out, findings, res)
+	} else {
+		err = c.writeText(&out, findings, res)
+	}
+	if err == nil {
+		_, err = out.WriteTo(c.stdout)
+	}
+	if err == nil && c.fails(findings) {
+		return errFindings
+	}
+	return err
+}
+
+func (c *cli) writeText(w io.Writer, findings finding.List, res result) error {
+	if err := finding.WriteText(w, findings, c.sourceLine); err != nil {
+		return err
+	}
+	if len(findings) > 0 {
+		fmt.Fprintln(w)
+	}
+	if res != nil {
+		res.WriteText(w)
+	}
+	if len(findings) > 0 {
+		fmt.Fprintln(w, c.tally(findings))
+	}
+	return nil
+}
+
+func (c *cli) sourceLine(pos finding.Pos) string {
+	if c.repo == nil {
+		return ""
+	}
+	return c.repo.Line(pos)
+}
+
+func (c *cli) tally(findings finding.List) string {
+	count := map[finding.Severity]int{}
+	for _, group := range findings.Grouped() {
+		count[group.Severity]++
+	}
+	var parts []string
+	for _, severity := range []finding.Severity{finding.Error, finding.Warning} {
+		if count[severity] > 0 {
+			parts = append(parts, finding.Count(count[severity], string(severity)))
+		}
+	}
+	if c.strict && count[finding.Error] == 0 {
+		parts = append(parts, "which --strict does not accept")
+	}
+	return strings.Join(parts, ", ")
+}
+
+// writeJSON writes one object: the findings, and the fields of the struct res.
+func writeJSON(w io.Writer, findings finding.List, res any) error {
+	fields := map[string]json.RawMessage{}
+	if res != nil {
+		encoded, err := json.Marshal(res)
+		if err != nil {
+			return err
+		}
+		if err := json.Unmarshal(encoded, &fields); err != nil {
+			return err
+		}
+	}
+	var err error
+	if fields["findings"], err = findings.MarshalJSON(); err != nil {
+		return err
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(fields)
+}
+
+// printFailure says why the command could not run. A program that asked for JSON still gets an object.
+func (c *cli) printFailure(err error) {
+	fmt.Fprintln(c.stderr, "wavegen:", err)
+	if c.format == formatJSON {
+		_ = writeJSON(c.stdout, nil, map[string]string{"error": err.Error()}) // the cause is on standard error already
+	}
+}

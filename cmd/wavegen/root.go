@@ -1,0 +1,168 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wavegen-dev/wavegen/internal/compile"
+	"github.com/wavegen-dev/wavegen/internal/config"
+	"github.com/wavegen-dev/wavegen/internal/limit"
+	"github.com/wavegen-dev/wavegen/internal/repo"
+)
+
+// The exit statuses.
+const (
+	exitClean    = 0
+	exitFindings = 1
+	exitFailure  = 2
+)
+
+// errFindings ends a command that has printed why it fails.
+var errFindings = errors.New("errors were found")
+
+// cli is one run of the program: its streams and the flags that all commands share.
+type cli struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+
+	dir       string
+	clusters  []string
+	services  []string
+	format    string
+	strict    bool
+	noCache   bool
+	timeLimit time.Duration
+
+	repo *repo.Repo // set by open
+}
+
+func (c *cli) commands() []*cobra.Command {
+	return []*cobra.Command{
+		c.initCommand(),
+		c.addCommand(),
+		c.renderCommand(),
+		c.checkCommand(),
+		c.versionCommand(),
+	}
+}
+
+func (c *cli) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "wavegen",
+		Short: "Compile CUE service definitions into wave-ordered Argo CD Applications",
+		Long: `wavegen validates the definitions in services/ and clusters/, and compiles them into
+Argo CD Applications under generated/.
+
+Exit status: 0 clean, 1 errors in your files, 2 could not run.`,
+		SilenceUsage:      true,
+		SilenceErrors:     true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return c.checkFormat(cmd) },
+	}
+	flags := root.PersistentFlags()
+	flags.StringVarP(&c.dir, "directory", "C", "", "run in `DIR` instead of the repository around the working directory")
+	flags.StringSliceVar(&c.clusters, "cluster", nil, "only the cluster `NAME`; may be repeated")
+	flags.StringSliceVar(&c.services, "service", nil, "only the service `NAME`; may be repeated")
+	flags.StringVar(&c.format, "format", "text", "print as `FORMAT`: "+strings.Join(commonFormats, ", "))
+	flags.BoolVar(&c.strict, "strict", false, "fail on warnings too")
+	flags.BoolVar(&c.noCache, "no-cache", false, "neither read nor write the cache")
+	flags.DurationVar(&c.timeLimit, "time-limit", limit.StepTime, "the `TIME` that one service's CUE or templates may take")
+	root.AddCommand(c.commands()...)
+	c.registerCompletions(root)
+	return root
+}
+
+func (c *cli) run(ctx context.Context, args []string) int {
+	root := c.rootCommand()
+	root.SetArgs(args)
+	root.SetIn(c.stdin)
+	root.SetOut(c.stdout)
+	root.SetErr(c.stderr)
+	err := executeSafely(ctx, root)
+	switch {
+	case err == nil:
+		return exitClean
+	case errors.Is(err, errFindings):
+		return exitFindings
+	case ctx.Err() != nil:
+		err = errors.New("interrupted")
+	}
+	// A mistake in the arguments stops the parsing before it may have reached --format.
+	if i := slices.Index(args, "json"); slices.Contains(args, "--format=json") || (i > 0 && args[i-1] == "--format") {
+		c.format = formatJSON
+	}
+	c.printFailure(err)
+	return exitFailure
+}
+
+func executeSafely(ctx context.Context, root *cobra.Command) (err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("internal error: %v", r)
+		}
+	}()
+	return root.ExecuteContext(ctx)
+}
+
+// open returns the repository at -C, or else the one around the working directory.
+func (c *cli) open() (*repo.Repo, error) {
+	dir := c.dir
+	if dir == "" {
+		dir = enclosingRepository()
+	}
+	var err error
+	c.repo, err = repo.Open(dir)
+	return c.repo, err
+}
+
+func enclosingRepository() string {
+	has := func(dir, name string) bool {
+		_, err := os.Stat(filepath.Join(dir, name))
+		return err == nil
+	}
+	dir, err := os.Getwd()
+	for ; err == nil; dir = filepath.Dir(dir) {
+		if has(dir, config.ClustersDir) {
+			return dir
+		}
+		if has(dir, ".git") || dir == filepath.Dir(dir) {
+			break
+		}
+	}
+	return "."
+}
+
+func (c *cli) options() compile.Options {
+	return compile.Options{Clusters: c.clusters, Services: c.services, TimeLimit: c.timeLimit}
+}
+
+// compile opens the repository and runs the pipeline on it.
+func (c *cli) compile(ctx context.Context, options compile.Options) (*compile.Result, error) {
+	r, err := c.open()
+	if err != nil {
+		return nil, err
+	}
+	return compile.Run(ctx, r, options)
+}
+
+// group makes a command that only holds others. Cobra would answer an unknown one with status 0.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs}
+	cmd.AddCommand(commands...)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		var names []string
+		for _, sub := range cmd.Commands() {
+			names = append(names, sub.Name())
+		}
+		return fmt.Errorf("%s needs one of: %s", cmd.CommandPath(), strings.Join(names, ", "))
+	}
+	return cmd
+}

@@ -1,0 +1,139 @@
+package compile
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/wavegen-dev/wavegen/internal/argocd"
+	"github.com/wavegen-dev/wavegen/internal/check"
+	"github.com/wavegen-dev/wavegen/internal/config"
+	"github.com/wavegen-dev/wavegen/internal/finding"
+	"github.com/wavegen-dev/wavegen/internal/limit"
+	"github.com/wavegen-dev/wavegen/internal/order"
+)
+
+func (p *pipeline) loadClusters(ctx context.Context) error {
+	names, err := Select(p.options.Clusters, p.Project.Clusters, "cluster")
+	if err != nil {
+		return err
+	}
+	if _, err := Select(p.options.Services, p.Project.Services, "service"); err != nil {
+		return err
+	}
+	loaded := make([]*Cluster, len(names))
+	err = p.pool.Each(ctx, len(names), func(i int, begin limit.Begin) {
+		begin(limit.Step{Cluster: names[i]})
+		c := &Cluster{units: make([]*unit, len(p.Project.Services))}
+		c.Config, c.findings = p.Project.Cluster(names[i])
+		loaded[i] = c
+	})
+	if err != nil {
+		return err
+	}
+	for _, c := range loaded {
+		if c.Config == nil {
+			p.Findings = append(p.Findings, c.findings...)
+		} else {
+			p.Clusters = append(p.Clusters, c)
+		}
+	}
+	return nil
+}
+
+func (p *pipeline) planClusters(ctx context.Context) error {
+	return p.pool.Each(ctx, len(p.Clusters), func(i int, _ limit.Begin) {
+		c := p.Clusters[i]
+		c.order()
+		c.applyAllows()
+		c.settleServices()
+		if !c.findings.HasErrors() {
+			c.emit()
+		}
+		c.units = nil
+	})
+}
+
+func (c *Cluster) order() {
+	services := make([]order.Service, len(c.units))
+	for i, u := range c.units {
+		services[i] = u.Node
+		c.findings = append(c.findings, u.Findings.In(c.Config.Name, u.Node.Name)...)
+	}
+	plan, findings := order.Solve(services, nil)
+	c.Plan = plan
+	c.report(findings)
+}
+
+// report adds findings that already name their service.
+func (c *Cluster) report(findings finding.List) {
+	for _, f := range findings {
+		f.Cluster = c.Config.Name
+		c.findings = append(c.findings, f)
+	}
+}
+
+// applyAllows drops the findings that the cluster or their service allows.
+func (c *Cluster) applyAllows() {
+	allowed := map[string]map[string]finding.Pos{"": positions(c.Config.Tree.Get("allow"))}
+	for _, u := range c.units {
+		allowed[u.Node.Name] = u.Allow
+	}
+	c.findings = slices.DeleteFunc(c.findings, func(f finding.Finding) bool {
+		_, byService := allowed[f.Service][string(f.Code)]
+		_, byCluster := allowed[""][string(f.Code)]
+		return f.Code.Allowable() && (byService || byCluster)
+	})
+}
+
+// settleServices fills in the default rollout, which depends on what other services declare.
+func (c *Cluster) settleServices() {
+	depended := map[string]bool{}
+	for _, u := range c.units {
+		for _, d := range u.Node.DependsOn {
+			depended[d.Name] = depended[d.Name] || u.Node.Enabled
+		}
+	}
+	for _, u := range c.units {
+		if u.Child == nil {
+			continue
+		}
+		s := &Service{Child: *u.Child, Definition: u.definition, Bundle: u.bundle}
+		if s.Child.Rollout == "" {
+			s.Child.Rollout = config.Ordered
+			if u.IsWorkload && !u.Node.Critical && len(u.Node.DependsOn) == 0 && !depended[u.Node.Name] {
+				s.Child.Rollout = config.Independent
+			}
+		}
+		c.Services = append(c.Services, s)
+	}
+}
+
+func (c *Cluster) emit() {
+	children := make([]argocd.Child, len(c.Services))
+	for i, s := range c.Services {
+		children[i] = s.Child
+	}
+	c.Files = argocd.Umbrella(c.Config, children, c.Plan)
+	maps.Copy(c.Files, argocd.Bootstrap(c.Config))
+	for _, u := range c.units {
+		maps.Copy(c.Files, u.Files)
+	}
+}
+
+func (p *pipeline) gatherFindings() {
+	var names []check.ApplicationName
+	for _, c := range p.Clusters {
+		p.Findings = append(p.Findings, c.findings...)
+		names = append(names, check.ApplicationName{Name: c.Config.Name, Cluster: c.Config, Pos: c.Config.Tree.Pos})
+		for _, s := range c.Services {
+			names = append(names, check.ApplicationName{Name: s.Child.Name, Cluster: c.Config, Service: s.Child.Service, Pos: s.Child.NamePos})
+		}
+	}
+	p.Findings = append(p.Findings, check.NameConflicts(names)...)
+	if only := p.options.Services; len(only) > 0 {
+		p.Findings = slices.DeleteFunc(p.Findings, func(f finding.Finding) bool {
+			return f.Severity == finding.Warning && f.Service != "" && !slices.Contains(only, f.Service)
+		})
+	}
+}

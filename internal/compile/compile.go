@@ -1,0 +1,157 @@
+// Package compile is the pipeline from definitions to output. It writes nothing.
+package compile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/wavegen-dev/wavegen/internal/argocd"
+	"github.com/wavegen-dev/wavegen/internal/config"
+	"github.com/wavegen-dev/wavegen/internal/finding"
+	"github.com/wavegen-dev/wavegen/internal/limit"
+	"github.com/wavegen-dev/wavegen/internal/manifest"
+	"github.com/wavegen-dev/wavegen/internal/order"
+	"github.com/wavegen-dev/wavegen/internal/repo"
+	"github.com/wavegen-dev/wavegen/internal/suggest"
+	"github.com/wavegen-dev/wavegen/internal/tree"
+)
+
+// Options steer a run. The zero value compiles everything.
+type Options struct {
+	// Clusters limits the run. The others are not even read.
+	Clusters []string
+	// Services limits the output and the warnings. Every service is still compiled, for the order.
+	Services []string
+	// Inspect keeps each service's Definition and Bundle, which take memory in a large fleet.
+	Inspect   bool
+	TimeLimit time.Duration
+	Workers   int
+}
+
+// Pool is the bounded, watched pool that the options call for.
+func (o Options) Pool() limit.Pool {
+	return limit.Pool{Workers: cmp.Or(o.Workers, runtime.GOMAXPROCS(0)), Time: cmp.Or(o.TimeLimit, limit.StepTime), Memory: limit.StepMemory}
+}
+
+// Result is what a run found. If Findings holds an error, the rest is partial.
+type Result struct {
+	Project  *config.Project
+	Clusters []*Cluster
+	Findings finding.List
+	options  Options
+}
+
+// Cluster is one compiled cluster.
+type Cluster struct {
+	Config   *config.Cluster
+	Services []*Service // those that are enabled and compiled, by name
+	Plan     *order.Plan
+	Files    tree.Files
+
+	units    []*unit // of every service of the project
+	findings finding.List
+}
+
+// Service is one service, compiled for one cluster.
+type Service struct {
+	Child      argocd.Child
+	Definition *config.Service  // only under Options.Inspect
+	Bundle     *manifest.Bundle // only under Options.Inspect
+}
+
+// Run compiles a repository. Mistakes in it are findings; the error says that the run could not be made.
+func Run(ctx context.Context, r *repo.Repo, options Options) (*Result, error) {
+	project, findings, err := config.Open(r)
+	if err != nil {
+		return nil, err
+	}
+	p := &pipeline{
+		Result:  Result{Project: project, Findings: findings, options: options},
+		pool:    options.Pool(),
+		builder: manifest.NewBuilder(r),
+	}
+	for _, stage := range []func(context.Context) error{
+		p.loadClusters,  // config
+		p.buildServices, // config, manifest, and the checks that need one service
+		p.planClusters,  // order, the checks across services, and argocd
+	} {
+		if err := stage(ctx); err != nil {
+			if f, ok := Runaway(err); ok {
+				return &Result{Project: project, Findings: finding.List{f}, options: options}, nil
+			}
+			return nil, err
+		}
+	}
+	p.gatherFindings()
+	return &p.Result, nil
+}
+
+type pipeline struct {
+	Result
+	pool    limit.Pool
+	builder *manifest.Builder
+}
+
+// Runaway turns the error of a pool whose step ran away into a finding.
+func Runaway(err error) (finding.Finding, bool) {
+	runaway, ok := errors.AsType[*limit.Runaway](err)
+	if !ok {
+		return finding.Finding{}, false
+	}
+	what, dir := fmt.Sprintf("the service %q", runaway.Service), config.ServicesDir+"/"+runaway.Service
+	if runaway.Service == "" {
+		what, dir = fmt.Sprintf("the cluster %q", runaway.Cluster), config.ClustersDir+"/"+runaway.Cluster
+	}
+	f := finding.Errorf(finding.LimitExceeded, finding.Pos{File: dir}, "%s %s", what, runaway.Reason).
+		WithHint("look for a comprehension or template loop that runs away; --time-limit allows more time")
+	f.Service, f.Cluster = runaway.Service, runaway.Cluster
+	return f, true
+}
+
+// Select returns the wanted names in order, or all if none is wanted. noun names them in the error.
+func Select(wanted, all []string, noun string) ([]string, error) {
+	for _, name := range wanted {
+		if !slices.Contains(all, name) {
+			return nil, fmt.Errorf("there is no %s %q; %s", noun, name, cmp.Or(suggest.Hint(name, all, "there are"), "there are none"))
+		}
+	}
+	if len(wanted) == 0 {
+		return all, nil
+	}
+	return slices.Compact(slices.Sorted(slices.Values(wanted))), nil
+}
+
+// Output is what generated/ should hold, within the run's clusters and services.
+func (r *Result) Output() tree.Output {
+	out := tree.Output{Clusters: map[string]tree.Files{}, Whole: len(r.options.Clusters) == 0}
+	for _, c := range r.Clusters {
+		out.Clusters[c.Config.Name] = c.Files
+	}
+	if services := r.options.Services; len(services) > 0 {
+		out.Only = func(file string) bool {
+			return slices.ContainsFunc(services, func(service string) bool { return argocd.Owns(service, file) })
+		}
+	}
+	return out
+}
+
+// Cluster returns a compiled cluster, or nil.
+func (r *Result) Cluster(name string) *Cluster {
+	if i := slices.IndexFunc(r.Clusters, func(c *Cluster) bool { return c.Config.Name == name }); i >= 0 {
+		return r.Clusters[i]
+	}
+	return nil
+}
+
+// Service returns a service that is enabled and compiled, or nil.
+func (c *Cluster) Service(name string) *Service {
+	if i, ok := slices.BinarySearchFunc(c.Services, name, func(s *Service, name string) int { return cmp.Compare(s.Child.Service, name) }); ok {
+		return c.Services[i]
+	}
+	return nil
+}

@@ -1,0 +1,215 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
+
+	"github.com/wavegen-dev/wavegen/internal/data"
+	"github.com/wavegen-dev/wavegen/internal/finding"
+	"github.com/wavegen-dev/wavegen/internal/repo"
+	"github.com/wavegen-dev/wavegen/internal/suggest"
+)
+
+// RefsFile is the path of a cluster's snapshot of references.
+func RefsFile(cluster string) string { return path.Join(ClustersDir, cluster, "refs.json") }
+
+// Cluster evaluates a cluster. With errors, the result holds what could be evaluated, so that
+// services can still be checked against it; it is nil if nothing could.
+func (p *Project) Cluster(name string) (*Cluster, finding.List) {
+	c, findings := p.cluster(name)
+	return c, findings.In(name, "")
+}
+
+func (p *Project) cluster(name string) (*Cluster, finding.List) {
+	src, findings := p.sources(clusters, name)
+	refs, err := p.Refs(name)
+	if err != nil {
+		findings = append(findings, repo.Finding(err, finding.Pos{File: RefsFile(name)}))
+	}
+	if len(findings) > 0 {
+		return nil, findings
+	}
+	home := src.home(clusters)
+	root, findings := p.build(clusters, src.all(), "cluster: {}\n", home)
+	if len(findings) > 0 {
+		return nil, findings
+	}
+	if mentions(src.all(), "refs") {
+		root = root.FillPath(cue.ParsePath("cluster.refs"), syntax(refs))
+	}
+	uses := usesOf(src.all(), "")
+	tree, problems := evaluateCluster(root, src.dir, home, uses, clusterDefaults(name, refs, home))
+	c := &Cluster{Name: name, Tree: tree.With("services", nil), overrides: map[string]override{}}
+	problems = append(explainUndefined(problems, uses, c), clusters.validate(tree)...)
+	findings = append(strayFields(src, clusters), c.takeOverrides(tree.Get("services"), problems, refs)...)
+	findings = append(findings, p.unknownOverrides(tree.Get("services"))...)
+	if undecoded := decode(c.Tree.With("refs", nil).With("vars", nil), c); !findings.HasErrors() {
+		findings = append(findings, undecoded...)
+	}
+	return c, append(findings, c.checkRules()...)
+}
+
+// Refs reads a cluster's snapshot of references. A cluster without one has none.
+func (p *Project) Refs(cluster string) (*data.Node, error) {
+	file := RefsFile(cluster)
+	text, err := p.Repo.ReadText(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return data.NewMap(finding.Pos{}), nil
+	} else if err != nil {
+		return nil, err
+	}
+	refs, err := data.ParseJSON(file, text)
+	if err == nil && refs.Kind != data.Map {
+		err = &repo.FileError{Pos: refs.Pos, Err: errors.New("references must be one JSON object, from name to value")}
+	}
+	return refs, err
+}
+
+func clusterDefaults(name string, refs *data.Node, home finding.Pos) *data.Node {
+	return data.From(map[string]any{
+		"name":   name,
+		"repo":   map[string]any{"revision": "HEAD", "path": ""},
+		"server": InCluster,
+		"argocd": map[string]any{"namespace": "argocd"},
+		"vars":   map[string]any{},
+	}, home).With("refs", refs)
+}
+
+// mostRounds is how long a chain of #cluster fields that read each other may be.
+const mostRounds = 8
+
+// evaluateCluster feeds what a cluster evaluates to back into #cluster, until that settles.
+func evaluateCluster(root cue.Value, dir string, home finding.Pos, uses []Use, defaults *data.Node) (*data.Node, []problem) {
+	view := project(defaults.With("repo", nil).With("server", nil).With("argocd", nil).With("name", nil), uses)
+	for round := 1; ; round++ {
+		x := &exporter{dir: dir}
+		filled := root.FillPath(clusterDefinition, syntax(view))
+		tree := x.node(filled.LookupPath(cue.ParsePath("cluster")), nil, home)
+		x.elsewhere(filled, "cluster", home)
+		if tree.Kind != data.Map {
+			tree = data.NewMap(home)
+		}
+		// References keep their lines in refs.json.
+		refs := data.Merge(tree.Get("refs"), defaults.Get("refs"), data.AllNulls)
+		tree = data.Merge(defaults, tree.With("refs", nil), data.AllNulls).With("refs", refs)
+		next := project(tree.With("services", nil), uses)
+		if data.Equal(next, view) || round == mostRounds {
+			return tree, x.problems
+		}
+		view = next
+	}
+}
+
+// takeOverrides keeps each override with its problems, which count only where the service is
+// enabled, and returns the problems of the cluster itself.
+func (c *Cluster) takeOverrides(overrides *data.Node, problems []problem, refs *data.Node) finding.List {
+	for _, name := range overrides.Keys() {
+		if tree := overrides.Fields[name]; tree.Kind == data.Map {
+			c.overrides[name] = override{tree: tree}
+		}
+	}
+	var findings finding.List
+	for _, p := range problems {
+		if len(p.path) >= 2 && p.path[0] == "services" && c.Override(p.path[1]) != nil {
+			o := c.overrides[p.path[1]]
+			o.problems = append(o.problems, p)
+			c.overrides[p.path[1]] = o
+			continue
+		}
+		if len(p.path) >= 2 && p.path[0] == "refs" {
+			p.Finding = c.brokenRef(p, refs)
+		}
+		findings = append(findings, p.Finding)
+	}
+	return findings
+}
+
+// brokenRef places a reference that breaks its constraint at its line in refs.json.
+func (c *Cluster) brokenRef(p problem, refs *data.Node) finding.Finding {
+	value := refs.Get(p.path[1:]...)
+	if value == nil {
+		if p.incomplete {
+			return c.lacks(Use{Path: p.path, Pos: p.Pos})
+		}
+		return p.Finding
+	}
+	f := p.Finding
+	f.Pos, f.Hint = value.Pos, "it is "+describe(value)+"; the constraint is at "+p.Pos.String()
+	return f
+}
+
+func (p *Project) unknownOverrides(overrides *data.Node) finding.List {
+	var findings finding.List
+	for _, name := range overrides.Keys() {
+		if _, known := slices.BinarySearch(p.Services, name); !known {
+			findings = append(findings, finding.Errorf(finding.InvalidDefinition, overrides.At(name), "override of the unknown service %q", name).
+				WithHint(suggest.Hint(name, p.Services, "the services are")))
+		}
+	}
+	return findings
+}
+
+// missingPart is path up to its first step that the cluster lacks, or nil if it lacks none.
+func (c *Cluster) missingPart(path []string) []string {
+	for i := range path {
+		value := c.Tree.Get(path[:i+1]...)
+		if value == nil || (path[0] == "refs" && i > 0 && blank(value)) {
+			return path[:i+1]
+		}
+	}
+	return nil
+}
+
+// lacks reports a read of something that the cluster does not have.
+func (c *Cluster) lacks(use Use) finding.Finding {
+	missing := c.missingPart(use.Path)
+	if missing == nil {
+		missing = use.Path
+	}
+	name, siblings := missing[len(missing)-1], c.Tree.Get(missing[:len(missing)-1]...).Keys()
+	if use.Ref() == "" {
+		hint := suggest.Hint(name, siblings, "it has")
+		if len(missing) == 1 && slices.Contains(clusterFields(), name) || hint == "" {
+			hint = "set it in the cluster's file"
+		}
+		return finding.Errorf(finding.InvalidDefinition, use.Pos, "#cluster.%s is not set", data.FormatPath(missing)).WithHint(hint)
+	}
+	state, hint := "is not in refs.json", "have its source output it, and run `wavegen refs pull`"
+	if value := c.Tree.Get(missing...); value.Is(data.Null) {
+		state = "is null in refs.json"
+	} else if value != nil && blank(value) {
+		state = "is empty in refs.json"
+		hint = fmt.Sprintf("give it a value at its source; if empty is right, write a default: *#cluster.%s | %s", data.FormatPath(missing), empty(value))
+	} else if closest := suggest.Closest(name, siblings); closest != "" {
+		hint = fmt.Sprintf("did you mean %q?", closest)
+	}
+	return finding.Errorf(finding.MissingRef, use.Pos, "the reference %s %s", data.FormatPath(missing[1:]), state).WithHint(hint)
+}
+
+func empty(n *data.Node) string {
+	encoded, _ := n.MarshalJSON()
+	return string(encoded)
+}
+
+// mentions reports whether any file has a field of that name.
+func mentions(files []*ast.File, label string) bool {
+	found := false
+	for _, file := range files {
+		ast.Walk(file, func(node ast.Node) bool {
+			switch n := node.(type) {
+			case *ast.Field:
+				found = found || labelOf(n) == label
+			case *ast.ImportSpec:
+				found = true // the package may
+			}
+			return !found
+		}, nil)
+	}
+	return found
+}

@@ -1,0 +1,192 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"cuelang.org/go/cue/ast"
+
+	"github.com/wavegen-dev/wavegen/internal/data"
+	"github.com/wavegen-dev/wavegen/internal/finding"
+	"github.com/wavegen-dev/wavegen/internal/repo"
+	"github.com/wavegen-dev/wavegen/internal/suggest"
+)
+
+// rules collects mistakes that span fields. They are checked in Go, because a CUE disjunction
+// would answer each with a list of everything that did not match.
+type rules struct{ findings finding.List }
+
+func (r *rules) fail(at finding.Pos, hint, format string, args ...any) {
+	r.findings = append(r.findings, finding.Errorf(finding.InvalidDefinition, at, format, args...).WithHint(hint))
+}
+
+func (s *Service) checkRules(name string, c *Cluster) finding.List {
+	r := &rules{}
+	if s.Name != name {
+		r.fail(s.Tree.At("name"), "the directory gives the name", "a service cannot be renamed")
+	}
+	if s.Tree.Get("helm") != nil && s.Tree.Get("charts") != nil {
+		r.fail(s.Tree.At("charts"), "move the chart under charts", "a service has helm or charts, not both")
+	}
+	for _, chart := range s.Charts {
+		r.chart(chart)
+	}
+	if s.Workload != nil {
+		r.workload(s, c)
+	}
+	r.allow(s.Tree.Get("allow"))
+	return r.findings
+}
+
+const longestRelease = 53
+
+var chartKey = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
+
+func (r *rules) chart(c Chart) {
+	const either = "give either path, or repo, chart and version"
+	switch {
+	case c.Path != "" && c.Repo+c.Chart+c.Version != "":
+		r.fail(c.Tree.At("path"), either+"; an override removes a field with null", "a chart has both a path and a remote source")
+	case c.Path == "":
+		for field, value := range map[string]string{"repo": c.Repo, "chart": c.Chart, "version": c.Version} {
+			if value == "" {
+				r.fail(c.Tree.Pos, either, "the chart has no %s", field)
+			}
+		}
+	}
+	if c.Repo != "" && !c.OCI() && !strings.HasPrefix(c.Repo, "https://") && !strings.HasPrefix(c.Repo, "http://") {
+		r.fail(c.Tree.At("repo"), "a chart in this repository takes path", "repo must start with https://, http:// or oci://")
+	}
+	r.credentials(c.Tree.Get("repo"))
+	if c.Key != "" && !chartKey.MatchString(c.Key) {
+		r.fail(c.Tree.Pos, "use letters, digits, dashes and underscores", "%q cannot name a chart", c.Key)
+	}
+	if len(c.Release) > longestRelease {
+		r.fail(c.Tree.At("release"), "set a shorter helm.release", "the release name %q is longer than Helm's %d characters", c.Release, longestRelease)
+	}
+}
+
+// credentials refuses a password in an address, which would be copied into generated/.
+func (r *rules) credentials(address *data.Node) {
+	text := address.Str()
+	if !strings.Contains(text, "://") && strings.Contains(text, "@") {
+		text = "oci://" + text
+	}
+	parsed, err := url.Parse(text)
+	if err != nil || parsed.User == nil {
+		return
+	}
+	if _, hasPassword := parsed.User.Password(); hasPassword {
+		// Not at its line, which would then be printed.
+		r.fail(finding.Pos{File: address.Pos.File}, "give Argo CD a repository Secret, and Helm a login, instead",
+			"the address on line %d holds a password", address.Pos.Line)
+	}
+}
+
+func (r *rules) workload(s *Service, c *Cluster) {
+	w, tree := s.Workload, s.Tree.Get("workload")
+	if w.Replicas != nil && w.Autoscale != nil {
+		r.fail(tree.At("autoscale"), "remove one; an override does so with null", "a workload has replicas or autoscale, not both")
+	}
+	if w.Autoscale != nil && w.Autoscale.Min > w.Autoscale.Max {
+		r.fail(tree.At("autoscale", "min"), "", "autoscale.min is above autoscale.max")
+	}
+	for _, field := range []string{"ingress", "probes"} {
+		if tree.Get(field) != nil && w.Port == 0 && w.Schedule == "" {
+			r.fail(tree.At(field), "set workload.port", "workload.%s needs a port", field)
+		}
+	}
+	for _, field := range []string{"replicas", "autoscale", "port", "ingress", "probes"} {
+		if tree.Get(field) != nil && w.Schedule != "" {
+			r.fail(tree.At(field), "remove it", "workload.%s does not apply to a workload with a schedule", field)
+		}
+	}
+	for name := range w.Secrets {
+		if _, ok := w.Env[name]; ok {
+			r.fail(tree.At("secrets", name), "", "%s is in both env and secrets", name)
+		}
+	}
+	if group, ok := c.NodeGroups[w.NodeGroup]; w.NodeGroup != "" && !ok {
+		hint := suggest.Hint(w.NodeGroup, slices.Collect(maps.Keys(c.NodeGroups)), "it has")
+		if hint == "" {
+			hint = "describe it under nodeGroups in the cluster's file"
+		}
+		r.fail(tree.At("nodeGroup"), hint, "the cluster has no node group %q", w.NodeGroup)
+	} else if ok && len(group.Labels) == 0 {
+		r.fail(tree.At("nodeGroup"), "give the group its labels", "the node group %q has no labels to select it by", w.NodeGroup)
+	}
+}
+
+func (r *rules) allow(allowed *data.Node) {
+	var codes []string
+	for _, code := range finding.Codes {
+		if allowed != nil && code.Allowable() {
+			codes = append(codes, string(code))
+		}
+	}
+	for _, code := range allowed.Keys() {
+		if !finding.Code(code).Allowable() {
+			r.fail(allowed.At(code), "the output would be undefined", "%s cannot be allowed", code)
+		} else if !slices.Contains(codes, code) {
+			r.fail(allowed.At(code), suggest.Hint(code, codes, "the codes are"), "unknown finding code %q", code)
+		}
+	}
+}
+
+func (c *Cluster) checkRules() finding.List {
+	r := &rules{}
+	r.credentials(c.Tree.Get("repo", "url"))
+	r.allow(c.Tree.Get("allow"))
+	if _, err := repo.Join(".", c.Repo.Path); err != nil {
+		r.findings = append(r.findings, finding.Errorf(finding.PathEscape, c.Tree.At("repo", "path"), "repo.path must be relative to the root of the Git repository, and inside it"))
+	} else if strings.ContainsAny(c.Repo.Path, "$*?[;") {
+		r.fail(c.Tree.At("repo", "path"), "", "repo.path holds one of $ * ? [ ; which Argo CD would expand")
+	}
+	return r.findings
+}
+
+// strayFields reports top-level fields that were meant to be, or be inside, `service` or `cluster`.
+func strayFields(src sources, f family) finding.List {
+	r := &rules{}
+	for _, file := range src.all() {
+		for _, field := range topFields(file.Decls) {
+			name, hint := labelOf(field), ""
+			switch {
+			case name == f.name || name == "" || name[0] == '_' || name[0] == '#':
+			case suggest.Closest(name, []string{f.name}) != "":
+				hint = fmt.Sprintf("did you mean %q?", f.name)
+			case slices.Contains(f.fields(), name):
+				hint = fmt.Sprintf("move it inside `%s: {…}`", f.name)
+			}
+			if hint != "" && !referenced(src.all(), field) {
+				r.fail(position(field.Pos()), hint, "nothing reads the top-level field %q", name)
+			}
+		}
+	}
+	return r.findings
+}
+
+func referenced(files []*ast.File, field *ast.Field) bool {
+	found := false
+	var visit func(ast.Node) bool
+	visit = func(node ast.Node) bool {
+		switch n := node.(type) {
+		case *ast.Field:
+			if _, plain := n.Label.(*ast.Ident); plain {
+				ast.Walk(n.Value, visit, nil)
+				return false
+			}
+		case *ast.Ident:
+			found = found || n.Name == labelOf(field)
+		}
+		return !found
+	}
+	for _, file := range files {
+		ast.Walk(file, visit, nil)
+	}
+	return found
+}

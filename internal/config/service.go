@@ -1,0 +1,157 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"cuelang.org/go/cue"
+
+	"github.com/wavegen-dev/wavegen/internal/data"
+	"github.com/wavegen-dev/wavegen/internal/finding"
+)
+
+// Definition is a compiled service package, ready to be evaluated for any cluster. It has a CUE
+// context of its own, so it is not safe for concurrent use.
+type Definition struct {
+	Name string
+	Uses []Use
+
+	project *Project
+	dir     string
+	home    finding.Pos
+	root    cue.Value
+	policy  *policy // nil until an override needs it
+	shared  bool    // files in an ancestor directory apply to it
+	last    *evaluation
+}
+
+// evaluation is a service's own value, before overrides, for one view of a cluster.
+type evaluation struct {
+	view     *data.Node
+	tree     *data.Node
+	problems []problem
+}
+
+var serviceField = cue.ParsePath("service")
+
+// Service compiles a service's package. The result is nil if it does not compile.
+func (p *Project) Service(name string) (*Definition, finding.List) {
+	src, findings := p.sources(services, name)
+	if len(findings) > 0 {
+		return nil, findings
+	}
+	d := &Definition{Name: name, Uses: usesOf(src.all(), name), project: p, dir: src.dir, home: src.home(services), shared: len(src.ancestors) > 0}
+	if findings = strayFields(src, services); len(findings) > 0 {
+		return nil, findings
+	}
+	if d.root, findings = p.build(services, src.all(), suppliedName(name), d.home); len(findings) > 0 {
+		return nil, findings
+	}
+	return d, nil
+}
+
+// On returns the service as it is on a cluster. If it is disabled there, or the findings hold an
+// error, only Name, Enabled and Tree can be relied on.
+func (d *Definition) On(c *Cluster) (*Service, finding.List) {
+	view := project(c.Tree, d.Uses)
+	if d.last == nil || !data.Equal(d.last.view, view) {
+		d.last = d.evaluate(view)
+	}
+	o := c.overrides[d.Name]
+	tree := data.Merge(d.last.tree, o.tree, nullIsValue)
+	problems := slices.DeleteFunc(explainUndefined(d.last.problems, d.Uses, c), func(p problem) bool { return replaces(o.tree, p.path) })
+	problems = append(problems, o.problems...)
+	if tree.Kind == data.Map {
+		problems = append(problems, services.validate(tree)...)
+	}
+	enabled := tree.Get("enabled").Str() != "false"
+	var findings finding.List
+	for _, p := range problems {
+		if enabled || !p.incomplete {
+			findings = append(findings, p.Finding)
+		}
+	}
+	if !enabled || len(findings) > 0 {
+		return &Service{Name: d.Name, Enabled: enabled, Tree: tree}, findings
+	}
+	s := &Service{Enabled: true, Namespace: d.Name, Wait: true, Timeout: Duration(10 * time.Minute), Tree: tree}
+	findings = s.decode()
+	if o.tree != nil && d.shared {
+		findings = append(findings, d.checkPolicy(view, tree, o.tree)...)
+	}
+	return s, append(findings, s.checkRules(d.Name, c)...)
+}
+
+func (d *Definition) evaluate(view *data.Node) *evaluation {
+	filled := d.root.FillPath(clusterDefinition, syntax(view))
+	e := d.export(filled, view)
+	// A file may read a field that only has a default, as in `if service.critical`.
+	defaults := serviceDefaults(d.Name)
+	for slices.ContainsFunc(e.problems, func(p problem) bool { return defaults.Get(p.undefined) != nil }) {
+		for _, p := range e.problems {
+			if value := defaults.Get(p.undefined); value != nil && e.tree.Get(p.undefined) == nil {
+				filled = filled.FillPath(cue.MakePath(cue.Str("service"), cue.Str(p.undefined)), syntax(value))
+			}
+			delete(defaults.Fields, p.undefined)
+		}
+		e = d.export(filled, view)
+	}
+	return e
+}
+
+func (d *Definition) export(root cue.Value, view *data.Node) *evaluation {
+	x := &exporter{dir: d.dir}
+	tree := x.node(root.LookupPath(serviceField), nil, d.home)
+	tree.Pos = d.home
+	x.elsewhere(root, "service", d.home)
+	for i, p := range x.problems {
+		if slices.Equal(p.path, []string{"name"}) {
+			x.problems[i].Hint = "the directory gives the name; see namespace, helm.release and applicationName"
+		}
+	}
+	return &evaluation{view: view, tree: tree, problems: x.problems}
+}
+
+func serviceDefaults(name string) *data.Node {
+	return data.From(map[string]any{
+		"enabled": true, "namespace": name, "dependsOn": []any{}, "critical": false, "wait": true, "timeout": "10m",
+	}, finding.Pos{})
+}
+
+// nullIsValue is true inside Helm values, where a null removes a default of the chart.
+func nullIsValue(path []string) bool {
+	return (len(path) > 2 && path[0] == "helm" && path[1] == "values") || (len(path) > 3 && path[0] == "charts" && path[2] == "values")
+}
+
+// replaces reports whether an override sets the value at path, or one that holds it.
+func replaces(override *data.Node, path []string) bool {
+	for _, key := range path {
+		if override = override.Get(key); override == nil {
+			return false
+		} else if override.Kind != data.Map {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Service) decode() finding.List {
+	findings := decode(s.Tree.With("helm", nil).With("charts", nil).With("resources", nil), s)
+	add := func(key string, tree *data.Node) {
+		chart := Chart{Key: key, Tree: tree}
+		findings = append(findings, decode(tree.With("values", nil), &chart)...)
+		chart.Release = cmp.Or(chart.Release, s.Name)
+		if chart.Repo != "" {
+			chart.Chart = cmp.Or(chart.Chart, key)
+		}
+		s.Charts = append(s.Charts, chart)
+	}
+	if helm := s.Tree.Get("helm"); helm != nil {
+		add("", helm)
+	}
+	for _, key := range s.Tree.Get("charts").Keys() {
+		add(key, s.Tree.Get("charts", key))
+	}
+	return findings
+}

@@ -1,0 +1,196 @@
+package config
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/parser"
+	"cuelang.org/go/cue/token"
+
+	"github.com/wavegen-dev/wavegen/internal/finding"
+	"github.com/wavegen-dev/wavegen/internal/repo"
+)
+
+// sources are the parsed files of one service or cluster. CUE changes syntax trees as it builds
+// them, so no two builds share one.
+type sources struct {
+	dir       string
+	ancestors []*ast.File
+	own       []*ast.File
+}
+
+func (s sources) all() []*ast.File { return slices.Concat(s.ancestors, s.own) }
+
+// home is where a finding goes that has no better place.
+func (s sources) home(f family) finding.Pos {
+	var home finding.Pos
+	for _, file := range s.own {
+		if field := declares(file, f.name); field != nil && (home.File == "" || path.Base(file.Filename) == f.name+".cue") {
+			home = position(field.Pos())
+		}
+	}
+	if len(s.own) > 0 {
+		return home.Or(finding.Pos{File: s.own[0].Filename, Line: 1})
+	}
+	return finding.Pos{File: s.dir}
+}
+
+func (p *Project) sources(f family, name string) (sources, finding.List) {
+	s := sources{dir: path.Join(f.dir, name)}
+	var findings finding.List
+	for _, dir := range []string{".", f.dir, s.dir} {
+		files, broken := p.parseDir(dir)
+		// The root may hold CUE that has nothing to do with wavegen.
+		if dir != "." {
+			findings = append(findings, broken...)
+		} else {
+			findings = append(findings, p.brokenIn(f, broken)...)
+		}
+		for _, file := range files {
+			switch {
+			case file.PackageName() == f.name && dir == s.dir:
+				s.own = append(s.own, file)
+			case file.PackageName() == f.name:
+				s.ancestors = append(s.ancestors, file)
+			case dir != "." && declares(file, f.name) != nil:
+				findings = append(findings, finding.Errorf(finding.InvalidDefinition, finding.Pos{File: file.Filename, Line: 1},
+					"this file sets %s, but is not in package %s", f.name, f.name).WithHint("start it with `package "+f.name+"`"))
+			}
+		}
+	}
+	return s, findings
+}
+
+// brokenIn keeps the findings of those files that say they are in the family's package.
+func (p *Project) brokenIn(f family, broken finding.List) finding.List {
+	return slices.DeleteFunc(broken, func(b finding.Finding) bool {
+		text, _ := p.Repo.ReadText(b.Pos.File)
+		file, _ := parser.ParseFile(b.Pos.File, text, parser.PackageClauseOnly)
+		return file == nil || file.PackageName() != f.name
+	})
+}
+
+func (p *Project) parseDir(dir string) ([]*ast.File, finding.List) {
+	names, err := p.cueFiles(dir)
+	if err != nil {
+		return nil, finding.List{repo.Finding(err, finding.Pos{File: dir})}
+	}
+	var files []*ast.File
+	var findings finding.List
+	for _, name := range names {
+		file, broken := p.parse(name)
+		findings = append(findings, broken...)
+		if len(broken) == 0 && included(file) {
+			files = append(files, file)
+		}
+	}
+	return files, findings
+}
+
+func (p *Project) cueFiles(dir string) ([]string, error) {
+	entries, err := p.Repo.List(dir)
+	var names []string
+	for _, e := range entries {
+		base, isCUE := strings.CutSuffix(e.Name, ".cue")
+		if isCUE && !e.IsDir && !hidden(e.Name) && !strings.HasSuffix(base, "_test") && !strings.HasSuffix(base, "_tool") {
+			names = append(names, path.Join(dir, e.Name))
+		}
+	}
+	return names, err
+}
+
+func (p *Project) parse(name string) (*ast.File, finding.List) {
+	text, err := p.Repo.ReadText(name)
+	if err != nil {
+		return nil, finding.List{repo.Finding(err, finding.Pos{File: name})}
+	}
+	file, err := parser.ParseFile(name, text)
+	if err != nil {
+		return nil, syntaxFindings(err, finding.Pos{File: name})[:1] // the rest follow from the first
+	}
+	return file, nil
+}
+
+// included applies a file's @if and @ignore. The one tag that is set is "wavegen", so that
+// @if(!wavegen) marks a file for editors alone.
+func included(file *ast.File) bool {
+	for _, decl := range file.Preamble() {
+		attribute, ok := decl.(*ast.Attribute)
+		if !ok {
+			continue
+		}
+		key, body := attribute.Split()
+		if key == "ignore" {
+			return false
+		}
+		if condition, err := parser.ParseExpr("", body); key == "if" && err == nil && !holds(condition) {
+			return false
+		}
+	}
+	return true
+}
+
+func holds(condition ast.Expr) bool {
+	switch c := condition.(type) {
+	case *ast.Ident:
+		return c.Name == "wavegen"
+	case *ast.ParenExpr:
+		return holds(c.X)
+	case *ast.UnaryExpr:
+		return !holds(c.X)
+	case *ast.BinaryExpr:
+		if c.Op == token.LAND {
+			return holds(c.X) && holds(c.Y)
+		}
+		return holds(c.X) || holds(c.Y)
+	}
+	return false
+}
+
+// declares returns the file's first top-level field of that name.
+func declares(file *ast.File, name string) *ast.Field {
+	for _, field := range topFields(file.Decls) {
+		if labelOf(field) == name {
+			return field
+		}
+	}
+	return nil
+}
+
+// topFields returns the fields at the top of a file, those under an `if` or `for` included.
+func topFields(decls []ast.Decl) []*ast.Field {
+	var fields []*ast.Field
+	for _, decl := range decls {
+		var inner ast.Expr
+		switch d := decl.(type) {
+		case *ast.Field:
+			fields = append(fields, d)
+		case *ast.Comprehension:
+			inner = d.Value
+		case *ast.EmbedDecl:
+			inner = d.Expr
+		}
+		if body, ok := inner.(*ast.StructLit); ok {
+			fields = append(fields, topFields(body.Elts)...)
+		}
+	}
+	return fields
+}
+
+func labelOf(field *ast.Field) string {
+	name, _, _ := ast.LabelName(field.Label)
+	return name
+}
+
+func position(pos token.Pos) finding.Pos {
+	if !pos.IsValid() {
+		return finding.Pos{}
+	}
+	at := pos.Position()
+	if strings.HasPrefix(at.Filename, builtIn) {
+		return finding.Pos{}
+	}
+	return finding.Pos{File: at.Filename, Line: at.Line, Column: at.Column}
+}

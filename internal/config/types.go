@@ -1,0 +1,176 @@
+package config
+
+import (
+	"encoding/json"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/wavegen-dev/wavegen/internal/data"
+	"github.com/wavegen-dev/wavegen/internal/finding"
+	"github.com/wavegen-dev/wavegen/internal/repo"
+)
+
+// InCluster is the address by which Argo CD deploys to the cluster that it runs on.
+const InCluster = "https://kubernetes.default.svc"
+
+// Cluster is an evaluated cluster, with its defaults. schema/cluster.cue describes the fields.
+type Cluster struct {
+	Name       string `json:"-"` // the directory
+	Env        string
+	Region     string
+	AccountID  string
+	Kubernetes string
+	Repo       struct{ URL, Revision, Path string }
+	Server     string
+	ArgoCD     struct{ Namespace string }
+	NodeGroups map[string]NodeGroup
+	Provides   Provides
+	Allow      map[string]string
+	Removed    map[string]string
+
+	// Tree is what services read as #cluster, with the line of each value. It lacks the overrides.
+	Tree      *data.Node `json:"-"`
+	overrides map[string]override
+}
+
+// override is a cluster's change to one service.
+type override struct {
+	tree     *data.Node
+	problems []problem
+}
+
+// Override returns the cluster's change to a service, or nil.
+func (c *Cluster) Override(service string) *data.Node { return c.overrides[service].tree }
+
+// NodeGroup is a set of nodes with the same labels and taints.
+type NodeGroup struct {
+	Labels map[string]string
+	Taints []Taint
+}
+
+// Taint keeps pods off a node unless they tolerate it.
+type Taint struct{ Key, Value, Effect string }
+
+// Provides is what exists without wavegen seeing it.
+type Provides struct {
+	APIs                []string
+	StorageClasses      []string
+	DefaultStorageClass string
+}
+
+// Rollout says whether a service's updates wait for earlier waves.
+type Rollout string
+
+// The rollouts. A Service's is empty where the default applies, which depends on other services.
+const (
+	Ordered     Rollout = "ordered"
+	Independent Rollout = "independent"
+)
+
+// Service is a service as it is on one cluster: evaluated, overridden, valid, with its defaults.
+// schema/service.cue describes the fields. Those that hold arbitrary data are read from Tree.
+type Service struct {
+	Name            string
+	Enabled         bool
+	Namespace       string
+	DependsOn       []string
+	IndependentOf   map[string]string
+	Critical        bool
+	Rollout         Rollout
+	Wait            bool
+	Timeout         Duration
+	Workload        *Workload
+	Provides        Provides
+	ApplicationName string
+	Allow           map[string]string
+
+	Charts []Chart    `json:"-"` // from `helm`, or from `charts` by key
+	Tree   *data.Node `json:"-"`
+}
+
+// Umbrella reports whether the charts come from `charts`, and so are released as one.
+func (s *Service) Umbrella() bool { return len(s.Charts) > 0 && s.Charts[0].Key != "" }
+
+// Chart is one chart of a service. It has either Path, or Repo, Chart and Version.
+type Chart struct {
+	Key      string `json:"-"` // under `charts`; empty for `helm`
+	Repo     string
+	Chart    string
+	Version  string
+	Path     string // as written; PathOf(Tree.Get("path")) resolves it
+	Release  string
+	SkipCRDs bool
+	Tree     *data.Node `json:"-"`
+}
+
+// OCI reports whether Repo is an OCI registry, which users write with or without its scheme.
+func (c Chart) OCI() bool {
+	return strings.HasPrefix(c.Repo, "oci://") || (c.Repo != "" && !strings.Contains(c.Repo, "://"))
+}
+
+// PathOf resolves a path in a definition against the directory of the file that names it.
+func PathOf(n *data.Node) (string, error) { return repo.Join(path.Dir(n.Pos.File), n.Text) }
+
+// Workload is a typed application. schema/workload.cue describes the fields.
+type Workload struct {
+	Image        string
+	Command      []string
+	Args         []string
+	Replicas     *int64
+	Autoscale    *struct{ Min, Max, CPU int64 }
+	Port         int64
+	CPU          Text
+	Memory       string
+	Env          map[string]Text
+	Secrets      map[string]struct{ Name, Key string }
+	Probes       struct{ Readiness, Liveness, Startup string }
+	NodeGroup    string
+	Ingress      *Ingress
+	RoleARN      string
+	Schedule     string
+	User         int64
+	WritableRoot bool
+}
+
+// Ingress is a workload's load balancer.
+type Ingress struct {
+	Host, Path, Scheme, CertificateARN string
+	Annotations                        map[string]string
+}
+
+// Text is a string that users may also write as a number or a boolean.
+type Text string
+
+// UnmarshalJSON takes any scalar.
+func (t *Text) UnmarshalJSON(raw []byte) error {
+	if raw[0] == '"' {
+		return json.Unmarshal(raw, (*string)(t))
+	}
+	*t = Text(raw)
+	return nil
+}
+
+// Duration is a time.Duration that users write as "10m".
+type Duration time.Duration
+
+// UnmarshalJSON reads the written form.
+func (d *Duration) UnmarshalJSON(raw []byte) error {
+	parsed, err := time.ParseDuration(strings.Trim(string(raw), `"`))
+	*d = Duration(parsed)
+	return err
+}
+
+// decode fills a typed definition from data that has passed the schema.
+func decode[T any](n *data.Node, into *T) finding.List {
+	encoded, err := n.MarshalJSON()
+	if err == nil {
+		err = json.Unmarshal(encoded, into)
+	}
+	if tooLarge, ok := err.(*json.UnmarshalTypeError); ok { //nolint:errorlint // Unmarshal does not wrap it.
+		return finding.List{finding.Errorf(finding.InvalidDefinition, n.Pos, "the %s is out of range", tooLarge.Value)}
+	} else if err != nil {
+		return finding.List{finding.Errorf(finding.InvalidDefinition, n.Pos, "%s", err)}
+	}
+	return nil
+}

@@ -1,0 +1,217 @@
+package config
+
+import (
+	"slices"
+
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/literal"
+	"cuelang.org/go/cue/token"
+
+	"github.com/wavegen-dev/wavegen/internal/data"
+	"github.com/wavegen-dev/wavegen/internal/finding"
+)
+
+// Use is one place where a file reads #cluster. Path goes as far as the syntax shows:
+// ["refs", "vpc_id"] names one reference, while ["refs"] and [] may read any.
+type Use struct {
+	Path []string
+	Pos  finding.Pos
+}
+
+// Ref returns the reference that the use names, or "".
+func (u Use) Ref() string {
+	if len(u.Path) >= 2 && u.Path[0] == "refs" {
+		return u.Path[1]
+	}
+	return ""
+}
+
+// AnyRef reports whether the use may read references that it does not name.
+func (u Use) AnyRef() bool { return len(u.Path) == 0 || slices.Equal(u.Path, []string{"refs"}) }
+
+// usesOf finds every read of #cluster. service stands in for service.name in a computed index.
+func usesOf(files []*ast.File, service string) []Use {
+	w := &useWalker{service: service}
+	for _, file := range files {
+		if declares(file, "#cluster") != nil {
+			// Constraints on #cluster need the fields that they constrain.
+			for _, field := range clusterFields() {
+				if field != "refs" {
+					w.uses = append(w.uses, Use{Path: []string{field}})
+				}
+			}
+		}
+		ast.Walk(file, w.visit, nil)
+	}
+	return w.uses
+}
+
+type useWalker struct {
+	service string
+	uses    []Use
+}
+
+func (w *useWalker) visit(node ast.Node) bool {
+	switch n := node.(type) {
+	case *ast.Field:
+		if _, plain := n.Label.(*ast.Ident); plain {
+			ast.Walk(n.Value, w.visit, nil)
+			return false
+		}
+	case *ast.LetClause:
+		// A let that only names a part of #cluster is followed from where it is used.
+		if _, ok := w.chain(n.Expr, 0); !ok {
+			ast.Walk(n.Expr, w.visit, nil)
+		}
+		return false
+	case ast.Expr:
+		if path, ok := w.chain(n, 0); ok {
+			w.uses = append(w.uses, Use{Path: path, Pos: position(n.Pos())})
+			return false
+		}
+	}
+	return true
+}
+
+// longestChain ends the walk through lets that name each other.
+const longestChain = 64
+
+// chain returns the path under #cluster that an expression selects, if every step is constant.
+func (w *useWalker) chain(expr ast.Expr, depth int) ([]string, bool) {
+	if depth > longestChain {
+		return nil, false
+	}
+	var base ast.Expr
+	var key string
+	var constant bool
+	switch e := expr.(type) {
+	case *ast.Ident:
+		if let, ok := e.Node.(*ast.LetClause); ok {
+			return w.chain(let.Expr, depth+1)
+		}
+		return nil, e.Name == "#cluster"
+	case *ast.SelectorExpr:
+		name, _, err := ast.LabelName(e.Sel)
+		base, key, constant = e.X, name, err == nil
+	case *ast.IndexExpr:
+		base = e.X
+		key, constant = w.constant(e.Index)
+	}
+	if !constant {
+		return nil, false
+	}
+	path, ok := w.chain(base, depth+1)
+	return append(path, key), ok
+}
+
+// constant evaluates a string that is made of literals and service.name.
+func (w *useWalker) constant(expr ast.Expr) (string, bool) {
+	switch e := expr.(type) {
+	case *ast.BasicLit:
+		text, err := literal.Unquote(e.Value)
+		return text, err == nil
+	case *ast.SelectorExpr:
+		base, ok := e.X.(*ast.Ident)
+		name, _, _ := ast.LabelName(e.Sel)
+		if !ok || w.service == "" || base.Name != "service" || name != "name" {
+			return "", false
+		}
+		_, topLevel := base.Scope.(*ast.File)
+		return w.service, topLevel || base.Node == nil
+	case *ast.BinaryExpr:
+		left, leftOK := w.constant(e.X)
+		right, rightOK := w.constant(e.Y)
+		return left + right, e.Op == token.ADD && leftOK && rightOK
+	case *ast.Interpolation:
+		return w.interpolate(e)
+	}
+	return "", false
+}
+
+func (w *useWalker) interpolate(e *ast.Interpolation) (string, bool) {
+	quoted := ""
+	for i, part := range e.Elts {
+		if fragment, ok := part.(*ast.BasicLit); ok && i%2 == 0 {
+			text := fragment.Value
+			if i < len(e.Elts)-1 {
+				text = text[:len(text)-len(`\(`)]
+			}
+			if i > 0 {
+				text = text[len(`)`):]
+			}
+			quoted += text
+			continue
+		}
+		if _, isName := part.(*ast.SelectorExpr); !isName {
+			return "", false
+		}
+		name, ok := w.constant(part)
+		if !ok {
+			return "", false
+		}
+		quoted += name
+	}
+	text, err := literal.Unquote(quoted)
+	return text, err == nil && quoted[0] == '"'
+}
+
+// project cuts a cluster down to what the uses can read. Filling in only that keeps evaluation
+// linear in a fleet, and lets clusters that agree on it share one result.
+func project(cluster *data.Node, uses []Use) *data.Node {
+	view := data.NewMap(finding.Pos{})
+	var whole []string
+	for _, use := range uses {
+		if len(use.Path) == 0 {
+			whole = cluster.Keys()
+			break
+		}
+		field := cluster.Get(use.Path[0])
+		if len(use.Path) == 1 || !field.Is(data.Map) {
+			whole = append(whole, use.Path[0])
+			continue
+		}
+		if view.Fields[use.Path[0]] == nil {
+			view.Fields[use.Path[0]] = data.NewMap(finding.Pos{})
+		}
+		if value := field.Get(use.Path[1]); value != nil {
+			view.Fields[use.Path[0]].Fields[use.Path[1]] = value
+		}
+	}
+	for _, key := range whole {
+		if field := cluster.Get(key); field != nil {
+			view.Fields[key] = field
+		}
+	}
+	return withoutBlankRefs(view, uses)
+}
+
+// withoutBlankRefs removes references that are null or empty. Reading one then fails as reading an
+// absent one does, and the guards that CUE has for absent fields work on both.
+func withoutBlankRefs(view *data.Node, uses []Use) *data.Node {
+	refs := view.Get("refs")
+	if !refs.Is(data.Map) {
+		return view
+	}
+	kept := data.NewMap(refs.Pos)
+	for name, value := range refs.Fields {
+		if !blank(value) {
+			kept.Fields[name] = value
+		}
+	}
+	view = view.With("refs", kept)
+	for _, use := range uses {
+		if value := view.Get(use.Path...); use.Ref() != "" && value != nil && blank(value) {
+			view = without(view, use.Path)
+		}
+	}
+	return view
+}
+
+func blank(n *data.Node) bool { return n.Text == "" && len(n.Items) == 0 && len(n.Fields) == 0 }
+
+func without(n *data.Node, path []string) *data.Node {
+	if len(path) == 0 {
+		return nil
+	}
+	return n.With(path[0], without(n.Get(path[0]), path[1:]))
+}

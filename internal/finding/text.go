@@ -1,0 +1,81 @@
+package finding
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+)
+
+// SourceLine returns one line of a user's file, or "" if it cannot be shown.
+type SourceLine func(Pos) string
+
+const longestSourceLine = 160
+
+// WriteText prints findings for a person. One that holds on many clusters is printed once.
+func WriteText(w io.Writer, findings List, source SourceLine) error {
+	var out strings.Builder
+	for _, g := range findings.Grouped() {
+		if g.Pos.File != "" {
+			out.WriteString(printable(g.Pos.String()) + ": ")
+		}
+		headline, rest, _ := strings.Cut(g.Message, "\n")
+		fmt.Fprintf(&out, "%s: %s [%s]\n", g.Severity, printable(headline), g.Code)
+		// A secret must not reach a CI log through the line that holds it.
+		if g.Pos.Line > 0 && g.Code != PlainSecret {
+			if line := []rune(strings.ReplaceAll(source(g.Pos), "\t", "    ")); len(line) > 0 {
+				fmt.Fprintf(&out, "%5d | %s\n", g.Pos.Line, printable(string(line[:min(len(line), longestSourceLine)])))
+			}
+		}
+		for _, text := range []string{rest, g.Hint, g.scope()} {
+			for line := range strings.Lines(text) {
+				out.WriteString("  " + printable(strings.TrimSuffix(line, "\n")) + "\n")
+			}
+		}
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+// Group is one finding with every cluster that it holds on.
+type Group struct {
+	Finding
+	Clusters []string
+}
+
+// Grouped sorts the findings and joins those that differ only in their cluster.
+func (l List) Grouped() []Group {
+	var groups []Group
+	for _, f := range l.Sorted() {
+		cluster := f.Cluster
+		f.Cluster = ""
+		if len(groups) == 0 || groups[len(groups)-1].Finding != f {
+			groups = append(groups, Group{Finding: f})
+		}
+		if last := &groups[len(groups)-1]; cluster != "" {
+			last.Clusters = append(last.Clusters, cluster)
+		}
+	}
+	return groups
+}
+
+func (g Group) scope() string {
+	var parts []string
+	if g.Service != "" {
+		parts = append(parts, "in service "+g.Service)
+	}
+	if len(g.Clusters) > 0 {
+		parts = append(parts, "on "+Some(g.Clusters, 5))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// printable keeps users' text from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}

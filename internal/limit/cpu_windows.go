@@ -1,0 +1,14 @@
+package limit
+
+import (
+	"syscall"
+	"time"
+)
+
+func processCPU() time.Duration {
+	var created, exited, kernel, user syscall.Filetime
+	process, _ := syscall.GetCurrentProcess()
+	_ = syscall.GetProcessTimes(process, &created, &exited, &kernel, &user) // cannot fail for this process
+	ticks := func(t syscall.Filetime) int64 { return int64(t.HighDateTime)<<32 | int64(t.LowDateTime) }
+	return time.Duration(ticks(kernel)+ticks(user)) * 100 * time.Nanosecond
+}

@@ -1,0 +1,94 @@
+// Package manifest turns a service's definition into Kubernetes objects, and says how Argo CD gets them.
+package manifest
+
+import (
+	"slices"
+
+	"github.com/wavegen-dev/wavegen/internal/chart"
+	"github.com/wavegen-dev/wavegen/internal/config"
+	"github.com/wavegen-dev/wavegen/internal/data"
+	"github.com/wavegen-dev/wavegen/internal/finding"
+	"github.com/wavegen-dev/wavegen/internal/kube"
+	"github.com/wavegen-dev/wavegen/internal/memo"
+	"github.com/wavegen-dev/wavegen/internal/repo"
+)
+
+// Bundle is a service's content on one cluster.
+type Bundle struct {
+	Chart      *ChartSource      // nil if Argo CD renders no chart
+	Values     *data.Node        // for Chart
+	ChartFiles map[string][]byte // the service's own umbrella chart, if Chart.Generated
+	Plain      []*kube.Object    // written to generated/ as manifests
+	FromChart  []*kube.Object    // what Argo CD gets when it renders Chart
+
+	Uninspected bool          // Chart is remote, so FromChart is unknown
+	Answers     chart.Answers // what the charts asked about the cluster's APIs
+	Inputs      []string      // every file and directory that was read, besides CUE files
+}
+
+// ChartSource is where Argo CD finds a chart: at Path, or in the generated umbrella, or in Repo.
+type ChartSource struct {
+	Path      string
+	Generated bool
+	Repo      string
+	Name      string
+	Version   string
+	Release   string
+	SkipCRDs  bool
+}
+
+// Objects returns everything that Argo CD would create.
+func (b *Bundle) Objects() []*kube.Object {
+	return slices.DeleteFunc(slices.Concat(b.FromChart, b.Plain), func(o *kube.Object) bool { return o.Phase() == kube.Never })
+}
+
+// Builder builds bundles. It reads each file once, and is safe for concurrent use.
+type Builder struct {
+	repo           *repo.Repo
+	renderer       *chart.Renderer
+	charts         memo.Table[string, memo.Result[*chart.Chart]]
+	documents      memo.Table[string, memo.Result[[]*data.Node]]
+	files          memo.Table[string, objectsRead]
+	kustomizations memo.Table[string, kustomized]
+}
+
+// NewBuilder returns a Builder for one run over a repository.
+func NewBuilder(r *repo.Repo) *Builder { return &Builder{repo: r, renderer: chart.NewRenderer()} }
+
+// job is the building of one bundle.
+type job struct {
+	*Builder
+	service      *config.Service
+	cluster      *config.Cluster
+	capabilities chart.Capabilities
+	bundle       *Bundle
+	findings     finding.List
+}
+
+// Build combines a service's sources. If the findings hold an error, the bundle is partial.
+func (b *Builder) Build(s *config.Service, c *config.Cluster, capabilities chart.Capabilities) (*Bundle, finding.List) {
+	j := &job{Builder: b, service: s, cluster: c, capabilities: capabilities, bundle: &Bundle{}}
+	j.addCharts()
+	j.addKustomization()
+	j.addManifests()
+	j.addResources()
+	j.addWorkload()
+	if !j.findings.HasErrors() && !j.bundle.Uninspected && len(j.bundle.Objects()) == 0 {
+		j.report(finding.Errorf(finding.EmptyService, s.Tree.Pos, "the service deploys no object, and Argo CD would pass it as healthy").
+			WithHint("give it helm, kustomize, manifests, resources or workload, or set enabled: false"))
+	}
+	return j.bundle, j.findings
+}
+
+func (j *job) report(findings ...finding.Finding) { j.findings = append(j.findings, findings...) }
+
+// input resolves a path of the definition, and notes it as an input.
+func (j *job) input(written *data.Node) (string, bool) {
+	name, err := config.PathOf(written)
+	if err != nil {
+		j.report(repo.Finding(err, written.Pos))
+		return "", false
+	}
+	j.bundle.Inputs = append(j.bundle.Inputs, name)
+	return name, true
+}

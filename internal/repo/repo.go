@@ -1,0 +1,261 @@
+// Package repo reads a user's repository. No path or link leads a read outside it.
+package repo
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/wavegen-dev/wavegen/internal/finding"
+	"github.com/wavegen-dev/wavegen/internal/limit"
+)
+
+// ErrEscape marks a path, or a symbolic link on it, that leaves the repository.
+var ErrEscape = errors.New("leaves the repository")
+
+// Repo is a read-only view of a repository. Its paths are relative, with forward slashes.
+type Repo struct {
+	root    string
+	overlay map[string][]byte
+}
+
+// Open returns the repository at dir.
+func Open(dir string) (*Repo, error) {
+	root, err := filepath.Abs(dir)
+	if err == nil {
+		root, err = filepath.EvalSymlinks(root)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot open %s: %w", dir, Cause(err))
+	}
+	return &Repo{root: root}, nil
+}
+
+// Root is the repository's absolute directory.
+func (r *Repo) Root() string { return r.root }
+
+// With returns a view in which the files have the given content, so that an edit can be
+// validated before it is written.
+func (r *Repo) With(files map[string][]byte) *Repo {
+	overlay := map[string][]byte{}
+	maps.Copy(overlay, r.overlay)
+	maps.Copy(overlay, files)
+	return &Repo{root: r.root, overlay: overlay}
+}
+
+// Join resolves a path as a user wrote it in a file of directory dir.
+func Join(dir, name string) (string, error) {
+	name = strings.ReplaceAll(name, `\`, "/")
+	joined := path.Join(dir, name)
+	if path.IsAbs(name) || (len(name) > 2 && name[1:3] == ":/") || joined == ".." || strings.HasPrefix(joined, "../") {
+		return "", fmt.Errorf("%s %w", name, ErrEscape)
+	}
+	return joined, nil
+}
+
+// Locate returns the absolute path of an existing file or directory, with links resolved.
+func (r *Repo) Locate(name string) (string, error) {
+	clean, err := Join(".", name)
+	if err != nil {
+		return "", err
+	}
+	located := r.root
+	for part := range strings.SplitSeq(clean, "/") {
+		located = filepath.Join(located, part)
+		info, err := os.Lstat(located)
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", name, Cause(err))
+		}
+		if info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) == 0 {
+			continue
+		}
+		if located, err = r.follow(located); err != nil {
+			return "", fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return located, nil
+}
+
+func (r *Repo) follow(link string) (string, error) {
+	target, err := filepath.EvalSymlinks(link)
+	if err != nil {
+		return "", fmt.Errorf("broken symbolic link: %w", Cause(err))
+	}
+	if inside, err := filepath.Rel(r.root, target); err != nil || !filepath.IsLocal(inside) {
+		return "", fmt.Errorf("a symbolic link %w", ErrEscape)
+	}
+	return target, nil
+}
+
+// IsDir reports whether name is a directory. The error says why it cannot be reached.
+func (r *Repo) IsDir(name string) (bool, error) {
+	if _, ok := r.overlay[name]; ok {
+		return false, nil
+	}
+	if len(r.overlayEntries(name)) > 0 {
+		return true, nil
+	}
+	located, err := r.Locate(name)
+	if err != nil {
+		return false, err
+	}
+	info, err := os.Stat(located)
+	if err != nil {
+		return false, fmt.Errorf("%s: %w", name, Cause(err))
+	}
+	return info.IsDir(), nil
+}
+
+// Exists reports whether name can be reached.
+func (r *Repo) Exists(name string) bool {
+	_, err := r.IsDir(name)
+	return err == nil
+}
+
+// Read returns a file's bytes as they are.
+func (r *Repo) Read(name string) ([]byte, error) {
+	if content, ok := r.overlay[name]; ok {
+		return content, nil
+	}
+	located, err := r.Locate(name)
+	if err != nil {
+		return nil, err
+	}
+	info, err := os.Stat(located)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", name, Cause(err))
+	case info.IsDir():
+		return nil, fmt.Errorf("%s is a directory, not a file", name)
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", name)
+	case info.Size() > limit.FileSize:
+		return nil, limit.Exceeded("%s is larger than the limit of %d MiB", name, limit.FileSize>>20)
+	}
+	content, err := os.ReadFile(located)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, Cause(err))
+	}
+	return content, nil
+}
+
+// ReadText returns a file as UTF-8 with LF line ends, however it was saved.
+func (r *Repo) ReadText(name string) ([]byte, error) {
+	content, err := r.Read(name)
+	if err != nil {
+		return nil, err
+	}
+	text, err := DecodeText(content)
+	if err != nil {
+		return nil, &FileError{Pos: finding.Pos{File: name, Line: firstBadLine(content)}, Err: err}
+	}
+	return text, nil
+}
+
+// Line returns the source line at pos, or "".
+func (r *Repo) Line(pos finding.Pos) string {
+	text, err := r.ReadText(pos.File)
+	if err != nil {
+		return ""
+	}
+	if lines := strings.Split(string(text), "\n"); pos.Line >= 1 && pos.Line <= len(lines) {
+		return lines[pos.Line-1]
+	}
+	return ""
+}
+
+// Entry is a file or directory in a listing. A link counts as what it leads to; one that leads
+// nowhere or outside has Err set.
+type Entry struct {
+	Name  string
+	IsDir bool
+	Err   error
+}
+
+// List returns a directory's entries by name, without editors' and file managers' litter.
+func (r *Repo) List(dir string) ([]Entry, error) {
+	entries := r.overlayEntries(dir)
+	located, err := r.Locate(dir)
+	var onDisk []fs.DirEntry
+	if err == nil {
+		if onDisk, err = os.ReadDir(located); err != nil {
+			err = fmt.Errorf("%s: %w", dir, Cause(err))
+		}
+	}
+	if err != nil && len(entries) == 0 {
+		return nil, err
+	}
+	for _, e := range onDisk {
+		if IsLitter(e.Name()) {
+			continue
+		}
+		entry := Entry{Name: e.Name(), IsDir: e.IsDir()}
+		if e.Type()&fs.ModeSymlink != 0 {
+			entry.IsDir, entry.Err = r.IsDir(path.Join(dir, e.Name()))
+		}
+		entries = append(entries, entry)
+	}
+	slices.SortStableFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(entries, func(a, b Entry) bool { return a.Name == b.Name }), nil
+}
+
+func (r *Repo) overlayEntries(dir string) []Entry {
+	var entries []Entry
+	for name := range r.overlay {
+		if rest, ok := strings.CutPrefix(name, dir+"/"); ok || dir == "." {
+			first, _, nested := strings.Cut(rest, "/")
+			entries = append(entries, Entry{Name: first, IsDir: nested})
+		}
+	}
+	return entries
+}
+
+// Files lists every file under dir, relative to it. skip, which may be nil, prunes the walk.
+func (r *Repo) Files(dir string, skip func(name string, isDir bool) bool) ([]string, error) {
+	var files, open []string
+	var walk func(sub string) error
+	walk = func(sub string) error {
+		if located, err := r.Locate(path.Join(dir, sub)); err == nil {
+			if slices.Contains(open, located) {
+				return fmt.Errorf("%s: a symbolic link loops", path.Join(dir, sub))
+			}
+			open = append(open, located)
+			defer func() { open = open[:len(open)-1] }()
+		}
+		entries, err := r.List(path.Join(dir, sub))
+		if err != nil {
+			return err
+		}
+		for _, e := range entries {
+			name := path.Join(sub, e.Name)
+			switch {
+			case e.Name == ".git" || (skip != nil && skip(name, e.IsDir)):
+			case e.Err != nil:
+				return e.Err
+			case e.IsDir:
+				if err := walk(name); err != nil {
+					return err
+				}
+			default:
+				files = append(files, name)
+			}
+		}
+		return nil
+	}
+	err := walk(".")
+	return files, err
+}
+
+// IsLitter reports whether a file was left by an editor or a file manager.
+func IsLitter(name string) bool {
+	return name == ".DS_Store" || name == "Thumbs.db" || name == "desktop.ini" || name == "__MACOSX" ||
+		strings.HasPrefix(name, "._") || strings.HasPrefix(name, ".#") || strings.HasSuffix(name, "~") ||
+		(strings.HasPrefix(name, "#") && strings.HasSuffix(name, "#")) ||
+		(strings.HasPrefix(name, ".") && (strings.HasSuffix(name, ".swp") || strings.HasSuffix(name, ".swo")))
+}

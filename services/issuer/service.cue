@@ -1,0 +1,19 @@
+package service
+
+service: {
+	namespace: "cert-manager"
+	dependsOn: ["cert-manager"]
+	resources: [{
+		apiVersion: "cert-manager.io/v1"
+		kind:       "ClusterIssuer"
+		metadata: name: "letsencrypt"
+		spec: acme: {
+			server: "https://acme-v02.api.letsencrypt.org/directory"
+			privateKeySecretRef: name: "letsencrypt-account"
+			solvers: [{
+				selector: dnsZones: [#cluster.vars.domain]
+				dns01: route53: {region: #cluster.region, hostedZoneID: #cluster.refs.hosted_zone_id}
+			}]
+		}
+	}]
+}

@@ -1,0 +1,6 @@
+package service
+
+service: {
+	namespace: "kube-system"
+	kustomize: "."
+}

@@ -1,0 +1,18 @@
+package service
+
+service: {
+	// Installed after what it needs. From then on, an image bump syncs at once.
+	dependsOn: ["aws-load-balancer-controller", "metrics-server"]
+	rollout: "independent"
+
+	workload: {
+		image:  "registry.example.com/storefront:1.4.2"
+		port:   8080
+		cpu:    "250m"
+		memory: "256Mi"
+		autoscale: {min: 1, max: 3}
+		probes: {readiness: "/ready", liveness: "/healthz"}
+		ingress: {host: "shop.\(#cluster.vars.domain)", scheme: "public"}
+		env: ENVIRONMENT: #cluster.env
+	}
+}

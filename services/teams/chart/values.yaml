@@ -1,0 +1,2 @@
+# A team's name, to its cpu and memory.
+teams: {}
