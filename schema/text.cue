@@ -19,7 +19,7 @@ package schema
 #ChartName: =~"^[A-Za-z0-9][A-Za-z0-9._-]*(/[A-Za-z0-9][A-Za-z0-9._-]*)*$" | error("must be a chart's name")
 
 #ExactVersion: =~#"^v?[0-9]+\.[0-9]+\.[0-9]+([-+][0-9A-Za-z.+-]+)?$"# |
-	error("must be an exact version such as \"1.2.3\", not a range")
+	error("must be an exact version such as \"1.2.3\"")
 
 #KubernetesVersion: =~#"^v?1\.[0-9]{1,3}(\.[0-9]+)?$"# | error("must be a version such as \"1.34\"")
 
@@ -29,6 +29,8 @@ package schema
 #ServerURL: =~"^https?://[^ @]+$" | error("must be the https:// address of an API server")
 
 #Image: =~#"^[A-Za-z0-9]([^\s]*[A-Za-z0-9_])?$"# | error("must be an image such as \"registry.example.com/api:1.2\"")
+
+#Count: int & >=0 | error("must be 0 or more")
 
 #Port: int & >=1 & <=65535 | error("must be a port, from 1 to 65535")
 

@@ -14,7 +14,7 @@ package schema
 	args?: [...string]
 
 	// A fixed number of pods. Not together with autoscale. Default: 1.
-	replicas?: int & >=0
+	replicas?: #Count
 
 	// Scales on CPU use.
 	autoscale?: {

@@ -2,6 +2,7 @@ package argocd
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -69,7 +70,7 @@ func (ch Child) application(c *config.Cluster, wave int, why string) ordered {
 			{Key: "annotations", Value: annotations},
 			{Key: "finalizers", Value: []any{finalizer}},
 		}},
-		{Key: "spec", Value: ch.Spec(c)},
+		{Key: "spec", Value: forReview(ch.Spec(c))},
 	}
 }
 
@@ -107,6 +108,27 @@ func (ch Child) Spec(c *config.Cluster) map[string]any {
 		delete(spec["destination"].(fields), "server") // Argo CD refuses a destination with both
 	}
 	return mergeSpec(spec, extra)
+}
+
+// reviewOrder is the order in which Argo CD's own examples give the fields of a spec and of a source.
+var reviewOrder = []string{"project", "source", "sources", "destination", "repoURL", "chart", "targetRevision", "path", "ref"}
+
+func forReview(spec fields) ordered {
+	place := func(f yamlfile.Field) uint { return uint(slices.Index(reviewOrder, f.Key)) } // any other field comes last
+	sorted := yamlfile.Sorted(spec)
+	slices.SortStableFunc(sorted, func(a, b yamlfile.Field) int { return cmp.Compare(place(a), place(b)) })
+	for i, field := range sorted {
+		if source, ok := field.Value.(fields); ok && field.Key == "source" {
+			sorted[i].Value = forReview(source)
+		} else if sources, ok := field.Value.([]any); ok && field.Key == "sources" {
+			for j, source := range sources {
+				if source, ok := source.(fields); ok {
+					sources[j] = forReview(source)
+				}
+			}
+		}
+	}
+	return sorted
 }
 
 func (ch Child) sources(c *config.Cluster) []any {

@@ -3,6 +3,7 @@ package compile
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/wavegen-dev/wavegen/internal/argocd"
 	"github.com/wavegen-dev/wavegen/internal/chart"
@@ -49,7 +50,7 @@ func (p *pipeline) buildServices(ctx context.Context) error {
 		name := p.Project.Services[tasks[i].service]
 		begin(limit.Step{Service: name})
 		definition, findings := p.Project.Service(name)
-		broken[i] = findings.In("", name)
+		broken[i] = ownedBy(name, findings)
 		for _, c := range tasks[i].clusters {
 			begin(limit.Step{Service: name, Cluster: c.Config.Name})
 			u := &unit{Node: order.Service{Name: name, Enabled: true}}
@@ -63,6 +64,16 @@ func (p *pipeline) buildServices(ctx context.Context) error {
 		p.Findings = append(p.Findings, slices.Concat(broken...)...)
 	}
 	return err
+}
+
+// ownedBy names the service in its own files' findings only, so that a shared file's are given once.
+func ownedBy(service string, findings finding.List) finding.List {
+	for i, f := range findings {
+		if strings.HasPrefix(f.Pos.File, config.ServicesDir+"/"+service+"/") {
+			findings[i].Service = service
+		}
+	}
+	return findings
 }
 
 // tasks splits a service's clusters only where there are too few services to keep every worker busy.

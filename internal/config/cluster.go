@@ -46,7 +46,7 @@ func (p *Project) cluster(name string) (*Cluster, finding.List) {
 	uses := usesOf(src.all(), "")
 	tree, problems := evaluateCluster(root, src.dir, home, uses, clusterDefaults(name, refs, home))
 	c := &Cluster{Name: name, Tree: tree.With("services", nil), overrides: map[string]override{}}
-	problems = append(explainUndefined(problems, uses, c), clusters.validate(tree)...)
+	problems = clusters.validate(tree, explainUndefined(problems, uses, c))
 	findings = append(strayFields(src, clusters), c.takeOverrides(tree.Get("services"), problems, refs)...)
 	findings = append(findings, p.unknownOverrides(tree.Get("services"))...)
 	if undecoded := decode(c.Tree.With("refs", nil).With("vars", nil), c); !findings.HasErrors() {
@@ -183,7 +183,7 @@ func (c *Cluster) lacks(use Use) finding.Finding {
 	state, hint := "is not in refs.json", "have its source output it, and run `wavegen refs pull`"
 	if value := c.Tree.Get(missing...); value.Is(data.Null) {
 		state = "is null in refs.json"
-	} else if value != nil && blank(value) {
+	} else if value != nil && value.Kind != data.Invalid && blank(value) {
 		state = "is empty in refs.json"
 		hint = fmt.Sprintf("give it a value at its source; if empty is right, write a default: *#cluster.%s | %s", data.FormatPath(missing), empty(value))
 	} else if closest := suggest.Closest(name, siblings); closest != "" {

@@ -81,9 +81,7 @@ func (r *rules) credentials(address *data.Node) {
 		return
 	}
 	if _, hasPassword := parsed.User.Password(); hasPassword {
-		// Not at its line, which would then be printed.
-		r.fail(finding.Pos{File: address.Pos.File}, "give Argo CD a repository Secret, and Helm a login, instead",
-			"the address on line %d holds a password", address.Pos.Line)
+		r.fail(address.Pos, "give Argo CD a repository Secret, and Helm a login, instead", "the address holds a password")
 	}
 }
 

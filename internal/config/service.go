@@ -63,7 +63,7 @@ func (d *Definition) On(c *Cluster) (*Service, finding.List) {
 	problems := slices.DeleteFunc(explainUndefined(d.last.problems, d.Uses, c), func(p problem) bool { return replaces(o.tree, p.path) })
 	problems = append(problems, o.problems...)
 	if tree.Kind == data.Map {
-		problems = append(problems, services.validate(tree)...)
+		problems = services.validate(tree, problems)
 	}
 	enabled := tree.Get("enabled").Str() != "false"
 	var findings finding.List

@@ -74,13 +74,16 @@ func (f family) fields() []string {
 func serviceFields() []string { return services.fields() }
 func clusterFields() []string { return clusters.fields() }
 
-// validate checks a definition against the embedded schema.
-func (f family) validate(n *data.Node) []problem {
+// validate adds to known what the embedded schema finds. Where a user applies the schema in CUE too,
+// its word on an unknown field replaces CUE's, which suggests nothing.
+func (f family) validate(n *data.Node, known []problem) []problem {
 	lockShapes()
 	defer shapes.Unlock()
 	var problems []problem
 	f.shape().check(n, nil, &problems)
-	return problems
+	return append(slices.DeleteFunc(known, func(k problem) bool {
+		return strings.HasSuffix(k.Message, notAllowed) && slices.ContainsFunc(problems, func(p problem) bool { return slices.Equal(p.path, k.path) })
+	}), problems...)
 }
 
 func (s *shape) unfold() {

@@ -14,7 +14,8 @@ import (
 
 var (
 	undefinedField    = regexp.MustCompile(`(?:undefined field:?|cannot reference optional field:|required field missing:) "?([^" ]+)"?`)
-	conflictingValues = regexp.MustCompile(`^conflicting values (.+) and (.+?)( \(mismatched types .+\))?$`)
+	conflictingValues = regexp.MustCompile(`^conflicting values (.+) and (.+)$`)
+	outOfBound        = regexp.MustCompile(`^invalid value (.+) \(out of bound (.+)\)$`)
 	unknownReference  = regexp.MustCompile(`^reference "(.+)" not found$`)
 )
 
@@ -75,6 +76,7 @@ func explain(subject string, reasons []string) string {
 	var conflicts [][]string
 	var others []string
 	for _, reason := range reasons {
+		reason, _, _ = strings.Cut(reason, " (mismatched types")
 		if match := conflictingValues.FindStringSubmatch(reason); match != nil {
 			conflicts = append(conflicts, match)
 		} else {
@@ -87,7 +89,7 @@ func explain(subject string, reasons []string) string {
 	case len(conflicts) == 0:
 		return subject + " fits none of the allowed values"
 	case len(conflicts) == 1:
-		return fmt.Sprintf("%s cannot be both %s and %s", subject, clip(conflicts[0][1]), clip(conflicts[0][2]))
+		return fmt.Sprintf("%s cannot be both %s and %s", subject, brief(conflicts[0][1]), brief(conflicts[0][2]))
 	}
 	given := conflicts[0][2]
 	if conflicts[1][1] == conflicts[0][1] || conflicts[1][2] == conflicts[0][1] {
@@ -95,21 +97,40 @@ func explain(subject string, reasons []string) string {
 	}
 	var allowed []string
 	for _, c := range conflicts {
-		allowed = append(allowed, clip(c[1+slices.Index([]string{c[2], c[1]}, given)&1]))
+		if c[1] == given {
+			c = c[1:]
+		}
+		allowed = append(allowed, brief(c[1]))
 	}
-	return fmt.Sprintf("%s must be %s, not %s", subject, strings.Join(allowed, " or "), clip(given))
+	return fmt.Sprintf("%s must be %s, not %s", subject, strings.Join(allowed, " or "), brief(given))
 }
 
+const notAllowed = " is not a known field"
+
 func phrase(reason string) string {
+	if match := outOfBound.FindStringSubmatch(reason); match != nil {
+		return fmt.Sprintf(" must be %s, not %s", match[2], clip(match[1]))
+	}
 	switch {
 	case strings.HasPrefix(reason, "must "):
 		return " " + reason
 	case reason == "field not allowed":
-		return " is not a known field"
+		return notAllowed
 	case reason == "field is required but not present":
 		return " is required"
 	}
 	return ": " + reason
+}
+
+// brief keeps CUE's dump of a struct or list out of a message.
+func brief(value string) string {
+	switch value[0] {
+	case '{':
+		return "a struct"
+	case '[':
+		return "a list"
+	}
+	return clip(value)
 }
 
 func clip(text string) string {

@@ -41,9 +41,6 @@ func (j *job) addKustomization() {
 }
 
 func (b *Builder) kustomize(dir string) kustomized {
-	if _, err := b.repo.IsDir(dir); err != nil {
-		return kustomized{err: err}
-	}
 	names := konfig.RecognizedKustomizationFileNames()
 	found := slices.IndexFunc(names, func(name string) bool { return b.repo.Exists(path.Join(dir, name)) })
 	if found < 0 {

@@ -2,6 +2,8 @@
 package manifest
 
 import (
+	"fmt"
+	"path"
 	"slices"
 
 	"github.com/wavegen-dev/wavegen/internal/chart"
@@ -11,6 +13,7 @@ import (
 	"github.com/wavegen-dev/wavegen/internal/kube"
 	"github.com/wavegen-dev/wavegen/internal/memo"
 	"github.com/wavegen-dev/wavegen/internal/repo"
+	"github.com/wavegen-dev/wavegen/internal/suggest"
 )
 
 // Bundle is a service's content on one cluster.
@@ -82,7 +85,7 @@ func (b *Builder) Build(s *config.Service, c *config.Cluster, capabilities chart
 
 func (j *job) report(findings ...finding.Finding) { j.findings = append(j.findings, findings...) }
 
-// input resolves a path of the definition, and notes it as an input.
+// input resolves a path of the definition to something that exists, and notes it as an input.
 func (j *job) input(written *data.Node) (string, bool) {
 	name, err := config.PathOf(written)
 	if err != nil {
@@ -90,5 +93,22 @@ func (j *job) input(written *data.Node) (string, bool) {
 		return "", false
 	}
 	j.bundle.Inputs = append(j.bundle.Inputs, name)
+	if _, err := j.repo.IsDir(name); err != nil {
+		f := repo.Finding(err, written.Pos)
+		if closest := suggest.Closest(path.Base(name), j.namesIn(path.Dir(name))); closest != "" {
+			f.Hint = fmt.Sprintf("did you mean %q?", path.Join(path.Dir(written.Text), closest))
+		}
+		j.report(f)
+		return "", false
+	}
 	return name, true
+}
+
+func (b *Builder) namesIn(dir string) []string {
+	entries, _ := b.repo.List(dir)
+	names := make([]string, len(entries))
+	for i, e := range entries {
+		names[i] = e.Name
+	}
+	return names
 }

@@ -173,7 +173,7 @@ func (w *writer) scalar(value any, indent int) {
 	case nil:
 		w.text("null")
 	case float64:
-		w.text(number(strconv.FormatFloat(v, 'f', -1, 64)))
+		w.text(strconv.FormatFloat(v+0, 'f', -1, 64)) // adding zero drops the sign of -0
 	case json.Number:
 		w.text(number(v.String()))
 	case Ordered, map[string]any, map[string]string:
@@ -237,12 +237,18 @@ func Quote(s string) string {
 	return magic.Replace(strconv.Quote(strings.ToValidUTF8(s, "\uFFFD")))
 }
 
+// units make a number text in every parser, as in 512Mi.
+var units = []string{"Ki", "Mi", "Gi", "Ti", "m", "s", "h"}
+
 func isBare(s string) bool {
 	if s == "" || s[len(s)-1] == ':' || s[len(s)-1] == ' ' {
 		return false
 	}
 	if _, ok := booleans[s]; ok || strings.EqualFold(s, "null") {
 		return false
+	}
+	if unit := strings.TrimLeft(s, "0123456789"); unit != s {
+		return slices.Contains(units, unit)
 	}
 	for i := range len(s) {
 		switch c := s[i]; {

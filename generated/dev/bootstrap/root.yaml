@@ -47,8 +47,8 @@ spec:
     # Each retry takes the newest commit, so a fix resumes a blocked rollout.
     retry:
       backoff:
-        duration: "5s"
+        duration: 5s
         factor: 2
-        maxDuration: "30s"
+        maxDuration: 30s
       limit: -1
       refresh: true

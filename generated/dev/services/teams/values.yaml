@@ -2,7 +2,7 @@
 teams:
   billing:
     cpu: "4"
-    memory: "8Gi"
+    memory: 8Gi
   search:
     cpu: "8"
-    memory: "32Gi"
+    memory: 32Gi

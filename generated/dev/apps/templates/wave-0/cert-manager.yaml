@@ -15,30 +15,30 @@ metadata:
   finalizers:
     - resources-finalizer.argocd.argoproj.io
 spec:
-  destination:
-    namespace: cert-manager
-    server: https://kubernetes.default.svc
   project: dev
   sources:
-    - chart: cert-manager
+    - repoURL: https://charts.jetstack.io
+      chart: cert-manager
+      targetRevision: v1.21.1
       helm:
         releaseName: cert-manager
         valueFiles:
           - "$values/generated/dev/services/cert-manager/values.yaml"
-      repoURL: https://charts.jetstack.io
-      targetRevision: v1.21.1
-    - ref: values
-      repoURL: https://git.example.com/acme/platform.git
+    - repoURL: https://git.example.com/acme/platform.git
       targetRevision: {{ .Values.revision | quote }}
+      ref: values
+  destination:
+    namespace: cert-manager
+    server: https://kubernetes.default.svc
   syncPolicy:
     automated:
       prune: true
       selfHeal: true
     retry:
       backoff:
-        duration: "5s"
+        duration: 5s
         factor: 2
-        maxDuration: "1m"
+        maxDuration: 1m
       limit: 5
     syncOptions:
       - CreateNamespace=true

@@ -15,30 +15,30 @@ metadata:
   finalizers:
     - resources-finalizer.argocd.argoproj.io
 spec:
-  destination:
-    namespace: kube-system
-    server: https://kubernetes.default.svc
   project: dev
   sources:
-    - chart: karpenter
+    - repoURL: public.ecr.aws/karpenter
+      chart: karpenter
+      targetRevision: "1.14.1"
       helm:
         releaseName: karpenter
         valueFiles:
           - "$values/generated/dev/services/karpenter/values.yaml"
-      repoURL: public.ecr.aws/karpenter
-      targetRevision: "1.14.1"
-    - ref: values
-      repoURL: https://git.example.com/acme/platform.git
+    - repoURL: https://git.example.com/acme/platform.git
       targetRevision: {{ .Values.revision | quote }}
+      ref: values
+  destination:
+    namespace: kube-system
+    server: https://kubernetes.default.svc
   syncPolicy:
     automated:
       prune: true
       selfHeal: true
     retry:
       backoff:
-        duration: "5s"
+        duration: 5s
         factor: 2
-        maxDuration: "1m"
+        maxDuration: 1m
       limit: 5
     syncOptions:
       - CreateNamespace=true

@@ -15,30 +15,30 @@ metadata:
   finalizers:
     - resources-finalizer.argocd.argoproj.io
 spec:
-  destination:
-    namespace: kube-system
-    server: https://kubernetes.default.svc
   project: dev
   sources:
-    - chart: metrics-server
+    - repoURL: https://kubernetes-sigs.github.io/metrics-server
+      chart: metrics-server
+      targetRevision: "3.13.1"
       helm:
         releaseName: metrics-server
         valueFiles:
           - "$values/generated/dev/services/metrics-server/values.yaml"
-      repoURL: https://kubernetes-sigs.github.io/metrics-server
-      targetRevision: "3.13.1"
-    - ref: values
-      repoURL: https://git.example.com/acme/platform.git
+    - repoURL: https://git.example.com/acme/platform.git
       targetRevision: {{ .Values.revision | quote }}
+      ref: values
+  destination:
+    namespace: kube-system
+    server: https://kubernetes.default.svc
   syncPolicy:
     automated:
       prune: true
       selfHeal: true
     retry:
       backoff:
-        duration: "5s"
+        duration: 5s
         factor: 2
-        maxDuration: "1m"
+        maxDuration: 1m
       limit: 5
     syncOptions:
       - CreateNamespace=true

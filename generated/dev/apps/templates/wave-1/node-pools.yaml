@@ -15,23 +15,23 @@ metadata:
   finalizers:
     - resources-finalizer.argocd.argoproj.io
 spec:
+  project: dev
+  source:
+    repoURL: https://git.example.com/acme/platform.git
+    targetRevision: {{ .Values.revision | quote }}
+    path: generated/dev/services/node-pools/manifests
   destination:
     namespace: kube-system
     server: https://kubernetes.default.svc
-  project: dev
-  source:
-    path: generated/dev/services/node-pools/manifests
-    repoURL: https://git.example.com/acme/platform.git
-    targetRevision: {{ .Values.revision | quote }}
   syncPolicy:
     automated:
       prune: true
       selfHeal: true
     retry:
       backoff:
-        duration: "5s"
+        duration: 5s
         factor: 2
-        maxDuration: "1m"
+        maxDuration: 1m
       limit: 5
     syncOptions:
       - CreateNamespace=true

@@ -15,23 +15,23 @@ metadata:
   finalizers:
     - resources-finalizer.argocd.argoproj.io
 spec:
+  project: dev
+  source:
+    repoURL: https://git.example.com/acme/platform.git
+    targetRevision: HEAD
+    path: generated/dev/services/storefront/manifests
   destination:
     namespace: storefront
     server: https://kubernetes.default.svc
-  project: dev
-  source:
-    path: generated/dev/services/storefront/manifests
-    repoURL: https://git.example.com/acme/platform.git
-    targetRevision: HEAD
   syncPolicy:
     automated:
       prune: true
       selfHeal: true
     retry:
       backoff:
-        duration: "5s"
+        duration: 5s
         factor: 2
-        maxDuration: "1m"
+        maxDuration: 1m
       limit: 5
     syncOptions:
       - CreateNamespace=true

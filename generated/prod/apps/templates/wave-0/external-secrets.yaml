@@ -15,30 +15,30 @@ metadata:
   finalizers:
     - resources-finalizer.argocd.argoproj.io
 spec:
-  destination:
-    namespace: external-secrets
-    server: https://kubernetes.default.svc
   project: prod
   sources:
-    - chart: external-secrets
+    - repoURL: https://charts.external-secrets.io
+      chart: external-secrets
+      targetRevision: "2.9.0"
       helm:
         releaseName: external-secrets
         valueFiles:
           - "$values/generated/prod/services/external-secrets/values.yaml"
-      repoURL: https://charts.external-secrets.io
-      targetRevision: "2.9.0"
-    - ref: values
-      repoURL: https://git.example.com/acme/platform.git
+    - repoURL: https://git.example.com/acme/platform.git
       targetRevision: {{ .Values.revision | quote }}
+      ref: values
+  destination:
+    namespace: external-secrets
+    server: https://kubernetes.default.svc
   syncPolicy:
     automated:
       prune: true
       selfHeal: true
     retry:
       backoff:
-        duration: "5s"
+        duration: 5s
         factor: 2
-        maxDuration: "1m"
+        maxDuration: 1m
       limit: 5
     syncOptions:
       - CreateNamespace=true

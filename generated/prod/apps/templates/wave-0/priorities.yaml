@@ -15,23 +15,23 @@ metadata:
   finalizers:
     - resources-finalizer.argocd.argoproj.io
 spec:
+  project: prod
+  source:
+    repoURL: https://git.example.com/acme/platform.git
+    targetRevision: {{ .Values.revision | quote }}
+    path: generated/prod/services/priorities/manifests
   destination:
     namespace: kube-system
     server: https://kubernetes.default.svc
-  project: prod
-  source:
-    path: generated/prod/services/priorities/manifests
-    repoURL: https://git.example.com/acme/platform.git
-    targetRevision: {{ .Values.revision | quote }}
   syncPolicy:
     automated:
       prune: true
       selfHeal: true
     retry:
       backoff:
-        duration: "5s"
+        duration: 5s
         factor: 2
-        maxDuration: "1m"
+        maxDuration: 1m
       limit: 5
     syncOptions:
       - CreateNamespace=true

@@ -15,27 +15,27 @@ metadata:
   finalizers:
     - resources-finalizer.argocd.argoproj.io
 spec:
-  destination:
-    namespace: kube-system
-    server: https://kubernetes.default.svc
   project: prod
   source:
+    repoURL: https://git.example.com/acme/platform.git
+    targetRevision: {{ .Values.revision | quote }}
+    path: services/teams/chart
     helm:
       releaseName: teams
       valueFiles:
         - /generated/prod/services/teams/values.yaml
-    path: services/teams/chart
-    repoURL: https://git.example.com/acme/platform.git
-    targetRevision: {{ .Values.revision | quote }}
+  destination:
+    namespace: kube-system
+    server: https://kubernetes.default.svc
   syncPolicy:
     automated:
       prune: true
       selfHeal: true
     retry:
       backoff:
-        duration: "5s"
+        duration: 5s
         factor: 2
-        maxDuration: "1m"
+        maxDuration: 1m
       limit: 5
     syncOptions:
       - CreateNamespace=true

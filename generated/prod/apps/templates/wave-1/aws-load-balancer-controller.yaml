@@ -15,30 +15,30 @@ metadata:
   finalizers:
     - resources-finalizer.argocd.argoproj.io
 spec:
-  destination:
-    namespace: kube-system
-    server: https://kubernetes.default.svc
   project: prod
   sources:
-    - chart: aws-load-balancer-controller
+    - repoURL: https://aws.github.io/eks-charts
+      chart: aws-load-balancer-controller
+      targetRevision: "3.5.0"
       helm:
         releaseName: aws-load-balancer-controller
         valueFiles:
           - "$values/generated/prod/services/aws-load-balancer-controller/values.yaml"
-      repoURL: https://aws.github.io/eks-charts
-      targetRevision: "3.5.0"
-    - ref: values
-      repoURL: https://git.example.com/acme/platform.git
+    - repoURL: https://git.example.com/acme/platform.git
       targetRevision: {{ .Values.revision | quote }}
+      ref: values
+  destination:
+    namespace: kube-system
+    server: https://kubernetes.default.svc
   syncPolicy:
     automated:
       prune: true
       selfHeal: true
     retry:
       backoff:
-        duration: "5s"
+        duration: 5s
         factor: 2
-        maxDuration: "1m"
+        maxDuration: 1m
       limit: 5
     syncOptions:
       - CreateNamespace=true

@@ -28,10 +28,10 @@ spec:
               image: registry.example.com/reports:2.0.1
               resources:
                 limits:
-                  memory: "1Gi"
+                  memory: 1Gi
                 requests:
-                  cpu: "100m"
-                  memory: "1Gi"
+                  cpu: 100m
+                  memory: 1Gi
               securityContext:
                 allowPrivilegeEscalation: false
                 capabilities:

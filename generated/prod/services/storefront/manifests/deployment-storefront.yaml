@@ -34,10 +34,10 @@ spec:
               port: http
           resources:
             limits:
-              memory: "256Mi"
+              memory: 256Mi
             requests:
-              cpu: "250m"
-              memory: "256Mi"
+              cpu: 250m
+              memory: 256Mi
           securityContext:
             allowPrivilegeEscalation: false
             capabilities:
