@@ -51,6 +51,13 @@ func (c *cli) commands() []*cobra.Command {
 		c.addCommand(),
 		c.renderCommand(),
 		c.checkCommand(),
+		c.vendorCommand(),
+		c.refsCommand(),
+		c.diffCommand(),
+		c.setCommand(),
+		c.promoteCommand(),
+		c.importCommand(),
+		c.statusCommand(),
 		c.versionCommand(),
 	}
 }

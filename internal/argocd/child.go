@@ -28,6 +28,7 @@ type Child struct {
 	Chart           *manifest.ChartSource
 	HasManifests    bool
 	ServerSideApply bool
+	Unstable        []manifest.Unstable
 	Extra           *data.Node // the user's `application`
 }
 
@@ -44,6 +45,7 @@ func NewChild(c *config.Cluster, s *config.Service, bundle *manifest.Bundle) Chi
 		Timeout:      time.Duration(s.Timeout),
 		Chart:        bundle.Chart,
 		HasManifests: len(bundle.Plain) > 0,
+		Unstable:     bundle.Unstable,
 		Extra:        s.Tree.Get("application"),
 	}
 }
@@ -80,6 +82,9 @@ func (ch Child) Spec(c *config.Cluster) map[string]any {
 	if ch.ServerSideApply {
 		options = append(options, "ServerSideApply=true")
 	}
+	if len(ch.Unstable) > 0 {
+		options = append(options, "RespectIgnoreDifferences=true")
+	}
 	spec := fields{
 		"project":     projectName(c),
 		"destination": fields{"server": c.Server, "namespace": ch.Namespace},
@@ -89,6 +94,9 @@ func (ch Child) Spec(c *config.Cluster) map[string]any {
 			// A child that retried for ever would hold the root on the broken commit.
 			"retry": fields{"limit": 5, "backoff": fields{"duration": "5s", "factor": 2, "maxDuration": "1m"}},
 		},
+	}
+	if len(ch.Unstable) > 0 {
+		spec["ignoreDifferences"] = ignoreDifferences(ch.Unstable)
 	}
 	sources, extra := ch.sources(c), ch.Extra.PlainMap()
 	if source, ok := extra["source"].(fields); ok {
@@ -108,6 +116,15 @@ func (ch Child) Spec(c *config.Cluster) map[string]any {
 		delete(spec["destination"].(fields), "server") // Argo CD refuses a destination with both
 	}
 	return mergeSpec(spec, extra)
+}
+
+func ignoreDifferences(unstable []manifest.Unstable) []any {
+	entries := make([]any, len(unstable))
+	for i, u := range unstable {
+		entry := fields{"group": u.ID.Group, "kind": u.ID.Kind, "name": u.ID.Name, "namespace": u.ID.Namespace, "jsonPointers": u.Pointers}
+		entries[i] = withoutZeros("", entry)
+	}
+	return entries
 }
 
 // reviewOrder is the order in which Argo CD's own examples give the fields of a spec and of a source.

@@ -1,4 +1,3 @@
-// Package check finds what a cluster would refuse, or accept and then hang on. Each file is one rule.
 package check
 
 import (

@@ -82,7 +82,7 @@ func (c *Cluster) applyAllows() {
 	c.findings = slices.DeleteFunc(c.findings, func(f finding.Finding) bool {
 		_, byService := allowed[f.Service][string(f.Code)]
 		_, byCluster := allowed[""][string(f.Code)]
-		return f.Code.Allowable() && (byService || byCluster)
+		return f.Code.Allowable() && !f.Firm && (byService || byCluster)
 	})
 }
 

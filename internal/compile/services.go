@@ -7,6 +7,7 @@ import (
 
 	"github.com/wavegen-dev/wavegen/internal/argocd"
 	"github.com/wavegen-dev/wavegen/internal/chart"
+	"github.com/wavegen-dev/wavegen/internal/check"
 	"github.com/wavegen-dev/wavegen/internal/config"
 	"github.com/wavegen-dev/wavegen/internal/data"
 	"github.com/wavegen-dev/wavegen/internal/finding"
@@ -107,6 +108,9 @@ func (p *pipeline) build(u *unit, definition *config.Definition, c *Cluster, cap
 	}
 	bundle, findings := p.builder.Build(s, c.Config, capabilities)
 	u.Findings = append(u.Findings, findings...)
+	if !findings.HasErrors() {
+		u.Findings = append(u.Findings, check.Service(check.Subject{Cluster: c.Config, Service: s, Bundle: bundle, Objects: bundle.Objects()})...)
+	}
 	child := argocd.NewChild(c.Config, s, bundle)
 	u.Child, u.Files = &child, argocd.ServiceFiles(s, bundle)
 	if p.options.Inspect {

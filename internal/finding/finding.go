@@ -53,6 +53,7 @@ type Finding struct {
 	Hint     string // the fix
 	Cluster  string
 	Service  string
+	Firm     bool // `allow` does not silence it, whatever its code
 }
 
 // Errorf makes an error finding.

@@ -24,9 +24,17 @@ type Bundle struct {
 	Plain      []*kube.Object    // written to generated/ as manifests
 	FromChart  []*kube.Object    // what Argo CD gets when it renders Chart
 
+	Unstable []Unstable // fields of FromChart that differ on each render
+
 	Uninspected bool          // Chart is remote, so FromChart is unknown
 	Answers     chart.Answers // what the charts asked about the cluster's APIs
 	Inputs      []string      // every file and directory that was read, besides CUE files
+}
+
+// Unstable is the fields of one object that Argo CD must leave as they are.
+type Unstable struct {
+	ID       kube.ID
+	Pointers []string // JSON pointers
 }
 
 // ChartSource is where Argo CD finds a chart: at Path, or in the generated umbrella, or in Repo.
