@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
@@ -25,8 +26,9 @@ type Chart struct {
 	Dir    string // in the repository
 	Digest [sha256.Size]byte
 
-	helm      *helmchart.Chart
-	listsAPIs bool
+	helm        *helmchart.Chart
+	listsAPIs   bool
+	lookupWords func() []string
 }
 
 // Name is the name in Chart.yaml.
@@ -56,6 +58,7 @@ func Load(r *repo.Repo, dir string) (*Chart, error) {
 		return nil, loadFailure(dir, err)
 	}
 	c := &Chart{Dir: dir, Digest: [sha256.Size]byte(digest.Sum(nil)), helm: loaded, listsAPIs: listsAPIs(loaded)}
+	c.lookupWords = sync.OnceValue(func() []string { return wordsNearLookup(loaded) })
 	return c, c.installable()
 }
 

@@ -36,6 +36,10 @@ type Rendered struct {
 	Objects []*kube.Object // what `helm template --include-crds` gives
 	Answers Answers        // set even when the render failed, which other answers may mend
 	Failure *Failure
+
+	Uses     Cause          // what the templates reached for
+	Again    []*kube.Object // with other random numbers at another time; Objects, if that cannot matter
+	Existing []*kube.Object // when `lookup` finds something; Objects, if that cannot matter or is unknown
 }
 
 // Renderer renders identical inputs once, and parses identical documents once.
@@ -80,17 +84,40 @@ func (r *Renderer) Render(c *Chart, release Release) *Rendered {
 			return rendered
 		}
 	}
-	rendered := &Rendered{Answers: Answers{}}
-	var files map[string]string
-	if files, rendered.Failure = c.execute(release, rendered.Answers); rendered.Failure == nil {
-		rendered.Objects, rendered.Failure = r.parse(c, files)
-	}
+	rendered := r.render(c, release)
 	known.all = append(known.all, rendered)
 	return rendered
 }
 
+func (r *Renderer) render(c *Chart, release Release) *Rendered {
+	rendered := &Rendered{Answers: Answers{}}
+	in := func(w *world) ([]*kube.Object, *Failure) {
+		w.release = release.Namespace + "/" + release.Name
+		files, failure := c.execute(release, rendered.Answers, w)
+		if failure != nil {
+			return nil, failure
+		}
+		return r.parse(c, files)
+	}
+	first := &world{}
+	if rendered.Objects, rendered.Failure = in(first); rendered.Failure != nil {
+		return rendered
+	}
+	rendered.Uses, rendered.Again, rendered.Existing = first.used, rendered.Objects, rendered.Objects
+	if first.used&(Random|Clock) != 0 {
+		rendered.Again, rendered.Failure = in(&world{shifted: true})
+	}
+	if first.used&Lookup != 0 {
+		// The objects that it finds are guesses, so a failure says nothing about the chart.
+		if objects, failure := in(&world{existing: c.existing(rendered.Objects, release)}); failure == nil {
+			rendered.Existing = objects
+		}
+	}
+	return rendered
+}
+
 // execute returns the text of each template and CRD file, by Helm's name for it.
-func (c *Chart) execute(release Release, answers Answers) (map[string]string, *Failure) {
+func (c *Chart) execute(release Release, answers Answers, w *world) (map[string]string, *Failure) {
 	if wanted := c.helm.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, release.Capabilities.Version.Full()) {
 		return nil, &Failure{Message: fmt.Sprintf("the chart needs Kubernetes %s, and the cluster has %s", wanted, release.Capabilities.Version)}
 	}
@@ -110,7 +137,7 @@ func (c *Chart) execute(release Release, answers Answers) (map[string]string, *F
 	if c.listsAPIs {
 		answers[release.Capabilities.wholeList()] = true
 	}
-	files, err := engine.Engine{}.RenderWithContext(context.Background(), chart, top)
+	files, err := engine.Engine{CustomTemplateFuncs: w.functions()}.RenderWithContext(context.Background(), chart, top)
 	if err != nil {
 		return nil, c.renderFailure(err)
 	}

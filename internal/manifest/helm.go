@@ -38,7 +38,9 @@ func (j *job) addCharts() {
 	j.bundle.FromChart, j.bundle.Answers = rendered.Objects, rendered.Answers
 	if rendered.Failure != nil {
 		j.reportChart(c, rendered.Failure)
+		return
 	}
+	j.guardUnstable(rendered, c.Tree.Pos)
 }
 
 func (j *job) loadChart(c config.Chart) *chart.Chart {
