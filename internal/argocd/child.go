@@ -2,6 +2,7 @@ package argocd
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -50,7 +51,19 @@ func NewChild(c *config.Cluster, s *config.Service, bundle *manifest.Bundle) Chi
 	}
 }
 
-func (ch Child) application(c *config.Cluster, wave int, why string) ordered {
+// wait is the value of WaitAnnotation, or "" for a child that later waves always wait for. needed
+// says that another service comes after it.
+func (ch Child) wait(needed bool) string {
+	switch {
+	case ch.Wait && ch.Rollout != config.Independent:
+		return ""
+	case ch.Wait && needed:
+		return WaitFirstSync
+	}
+	return WaitNever
+}
+
+func (ch Child) application(c *config.Cluster, wave int, why string, needed bool) ordered {
 	annotations := ordered{{Key: WaveAnnotation, Value: strconv.Itoa(wave), Comment: why}}
 	if ch.Critical {
 		// Prune guards removing the service, and Delete guards deleting the root.
@@ -58,9 +71,9 @@ func (ch Child) application(c *config.Cluster, wave int, why string) ordered {
 	}
 	annotations = append(annotations,
 		yamlfile.Field{Key: RolloutAnnotation, Value: string(ch.Rollout)},
-		yamlfile.Field{Key: TimeoutAnnotation, Value: strconv.Itoa(int(ch.Timeout.Seconds()))})
-	if !ch.Wait {
-		annotations = append(annotations, yamlfile.Field{Key: WaitAnnotation, Value: "false"})
+		yamlfile.Field{Key: TimeoutAnnotation, Value: strconv.Itoa(int(math.Ceil(ch.Timeout.Seconds())))})
+	if wait := ch.wait(needed); wait != "" {
+		annotations = append(annotations, yamlfile.Field{Key: WaitAnnotation, Value: wait})
 	}
 	return ordered{
 		{Key: "apiVersion", Value: apiVersion},

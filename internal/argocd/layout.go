@@ -19,6 +19,12 @@ const (
 	WaveAnnotation    = "argocd.argoproj.io/sync-wave"
 )
 
+// The values of WaitAnnotation. Without it, later waves always wait.
+const (
+	WaitNever     = "false"
+	WaitFirstSync = "first-sync"
+)
+
 const (
 	apiVersion  = "argoproj.io/v1alpha1"
 	syncOptions = "argocd.argoproj.io/sync-options"

@@ -20,7 +20,9 @@ func Bootstrap(c *config.Cluster) tree.Files {
 	if !c.Tree.Get("argocd", "project").Is(data.String) {
 		root = slices.Concat(yamlfile.Marshal("", project(c)), []byte("---\n"), root)
 	}
-	return tree.Files{tree.RootFile: slices.Concat([]byte("# "+clusterHeader(c)+"\n"), root)}
+	files := settingsFiles(c)
+	files[tree.RootFile] = slices.Concat([]byte("# "+clusterHeader(c)+"\n"), root)
+	return files
 }
 
 func projectName(c *config.Cluster) string {

@@ -22,13 +22,37 @@ func Umbrella(c *config.Cluster, children []Child, plan *order.Plan) tree.Files 
 		"apps/values.yaml": yamlfile.Marshal(clusterHeader(c), ordered{
 			{Key: "revision", Value: c.Repo.Revision, Comment: "The root Application replaces this with its commit."},
 		}),
+		"apps/templates/last-wave.yaml": yamlfile.MarshalTemplate(clusterHeader(c), lastWave(c)),
+	}
+	needed := map[string]bool{}
+	for _, edges := range plan.Edges {
+		for _, e := range edges {
+			needed[e.After] = true
+		}
 	}
 	for _, child := range children {
 		wave := plan.Wave[child.Service]
-		application := child.application(c, wave, whyWave(plan, child.Service))
+		application := child.application(c, wave, whyWave(plan, child.Service), needed[child.Service])
 		files[fmt.Sprintf("apps/templates/wave-%d/%s.yaml", wave, child.Service)] = yamlfile.MarshalTemplate(serviceHeader(child.Service), application)
 	}
 	return files
+}
+
+// lastWave is an empty hook. It has no wave number, so that no service changes it.
+func lastWave(c *config.Cluster) ordered {
+	return ordered{
+		{Key: "apiVersion", Value: "v1"},
+		{Key: "kind", Value: "ConfigMap"},
+		{Key: "metadata", Value: ordered{
+			{Key: "name", Value: c.Name + "-last-wave"},
+			{Key: "namespace", Value: c.ArgoCD.Namespace},
+			{Key: "labels", Value: fields{ClusterLabel: c.Name}},
+			{
+				Key: "annotations", Comment: "Argo CD awaits a wave only if something follows it. This hook follows the last one.",
+				Value: fields{"argocd.argoproj.io/hook": "PostSync", "argocd.argoproj.io/hook-delete-policy": "BeforeHookCreation,HookSucceeded"},
+			},
+		}},
+	}
 }
 
 // whyWave names only what decides the wave, so that other edges come and go without touching the file.

@@ -12,6 +12,7 @@ metadata:
     argocd.argoproj.io/sync-wave: "2"
     wavegen.dev/rollout: independent
     wavegen.dev/timeout-seconds: "600"
+    wavegen.dev/wait: "false"
   finalizers:
     - resources-finalizer.argocd.argoproj.io
 spec:
