@@ -5,5 +5,5 @@ import "embed"
 
 // Example is the example's definitions, less its generated output.
 //
-//go:embed cue.mod/module.cue all:services all:clusters
+//go:embed cue.mod/module.cue all:services all:clusters terraform/modules terraform/clusters terraform/.gitignore
 var Example embed.FS

@@ -56,6 +56,9 @@ package schema
 	// References to the outside, from refs.json. Constrain them here: `refs: vpc_id?: schema.#VPCID`.
 	refs?: {...}
 
+	// Where `wavegen refs pull` and `wavegen refs check` read the references. The sources merge.
+	refSources?: [...#RefSource]
+
 	// Overrides: a service's name, to a part of a service. Maps merge, lists and scalars replace, a null
 	// in Helm values reaches Helm, and a null elsewhere removes the field.
 	services?: [string]: {...}
@@ -75,4 +78,34 @@ package schema
 		value?:  string
 		effect!: "NoSchedule" | "PreferNoSchedule" | "NoExecute"
 	}]
+}
+
+// A source of references. It has one of terraform, tofu, terragrunt, file and command.
+#RefSource: {
+	// A directory in which to run `terraform output -json`.
+	terraform?: #Path
+
+	// A directory in which to run `tofu output -json`.
+	tofu?: #Path
+
+	// A directory in which to run `terragrunt output -json`.
+	terragrunt?: #Path
+
+	// A JSON file: outputs, a state, or a plain object.
+	file?: #Path
+
+	// A program that prints JSON, and its arguments. It runs in this file's directory, with no shell.
+	command?: [...string]
+
+	// The Terraform workspace. Default: the one that is selected.
+	workspace?: #NonEmpty
+
+	// An output that holds a map, such as "gitops_metadata". Its entries become references themselves.
+	unwrap?: #NonEmpty
+
+	// Put before each name, to keep apart sources that use the same names.
+	prefix?: string
+
+	// How long the program may run. Default: "2m".
+	timeout?: #Duration
 }

@@ -7,6 +7,8 @@ cluster: {
 	kubernetes: "1.34"
 	vars: domain: "dev.example.com"
 
+	refSources: [{tofu: "../../terraform/clusters/dev", unwrap: "refs"}]
+
 	services: {
 		reports: enabled: false
 		storefront: workload: ingress: scheme: "internal"

@@ -17,6 +17,9 @@ const (
 	SensitiveRef           Code = "sensitive-ref"
 	InvalidRefs            Code = "invalid-refs"
 	ServiceAccountMismatch Code = "service-account-mismatch"
+	TerraformInCluster     Code = "terraform-in-cluster"
+	NotImported            Code = "not-imported"
+	HandOver               Code = "hand-over"
 	ChartError             Code = "chart-error"
 	ChartMismatch          Code = "chart-mismatch"
 	NotInspected           Code = "not-inspected"
@@ -41,7 +44,8 @@ const (
 // Codes lists every code, in the order of the manual.
 var Codes = []Code{
 	InvalidDefinition, MissingRef, UnknownDependency, DependencyCycle, EmptyService, NameConflict, OrderingDisabled,
-	StaleOutput, RefDrift, SensitiveRef, InvalidRefs, ServiceAccountMismatch, ChartError, ChartMismatch, NotInspected,
+	StaleOutput, RefDrift, SensitiveRef, InvalidRefs, ServiceAccountMismatch, TerraformInCluster, NotImported, HandOver,
+	ChartError, ChartMismatch, NotInspected,
 	UnknownValue, GarbledValue, UnstableOutput, UnmatchedPatch, InvalidObject, RemovedAPI, UnknownKind, DuplicateObject,
 	MissingStorageClass, Unschedulable, HookDeadlock, PlainSecret, DestructiveChange, PathEscape, LimitExceeded,
 	UnusedAllow,

@@ -1,0 +1,40 @@
+package config
+
+import (
+	"regexp"
+
+	"github.com/wavegen-dev/wavegen/internal/data"
+	"github.com/wavegen-dev/wavegen/internal/finding"
+)
+
+// With returns the project as it would be if the files had that content. It finds no new service or cluster.
+func (p *Project) With(files map[string][]byte) *Project {
+	changed := *p
+	changed.Repo = p.Repo.With(files)
+	return &changed
+}
+
+// ClusterUses returns where a cluster's own files read #cluster.
+func (p *Project) ClusterUses(name string) []Use {
+	src, _ := p.sources(clusters, name)
+	return usesOf(src.all(), "")
+}
+
+// WithRefs returns the cluster with other references for services to read. What its own files made
+// of the old ones stays.
+func (c *Cluster) WithRefs(refs *data.Node) *Cluster {
+	changed := *c
+	changed.Tree = c.Tree.With("refs", refs)
+	return &changed
+}
+
+var lackedRef = regexp.MustCompile(`^the reference (.+) is (?:not|null|empty) in refs\.json$`)
+
+// LackedRef returns the reference that a missing-ref finding is about, as data.FormatPath writes it.
+func LackedRef(f finding.Finding) (string, bool) {
+	match := lackedRef.FindStringSubmatch(f.Message)
+	if match == nil || f.Code != finding.MissingRef {
+		return "", false
+	}
+	return match[1], true
+}
