@@ -8,29 +8,38 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/wavegen-dev/wavegen/internal/config"
+	"github.com/wavegen-dev/wavegen/internal/gitbase"
 	"github.com/wavegen-dev/wavegen/internal/repo"
 	"github.com/wavegen-dev/wavegen/internal/scaffold"
 	"github.com/wavegen-dev/wavegen/internal/tree"
 )
 
 func (c *cli) initCommand() *cobra.Command {
-	var example, url string
+	var example, url, ci string
 	cmd := &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Start a repository that renders at once",
 		Long: `Start a repository with one service and one cluster, or with the EKS example. No file is overwritten.
 
-In a repository that has clusters already, init only brings the copy of the schema in schema/ up to date.`,
+In a repository that has clusters already, init only brings the copy of the schema in schema/ up to date.
+
+With --ci, init also writes a pipeline at the root of the Git repository. It runs check --base and
+diff on each pull request, and refs check as a job of its own.`,
 		Example: `  wavegen init platform --repo-url https://git.example.com/acme/platform.git
-  wavegen init --example eks`,
+  wavegen init --example eks
+  wavegen init --ci github`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			if example != "" && example != "eks" {
 				return fmt.Errorf("there is no example %q; there is eks", example)
+			}
+			if ci != "" && !slices.Contains(scaffold.Hosts, ci) {
+				return fmt.Errorf("there is no pipeline for %q; there are %s", ci, strings.Join(scaffold.Hosts, " and "))
 			}
 			dir := cmp.Or(c.dir, ".")
 			if len(args) == 1 && filepath.IsAbs(args[0]) {
@@ -38,15 +47,17 @@ In a repository that has clusters already, init only brings the copy of the sche
 			} else if len(args) == 1 {
 				dir = filepath.Join(dir, args[0])
 			}
-			return c.initialize(dir, scaffold.Repository{Example: example != "", URL: url})
+			return c.initialize(dir, scaffold.Repository{Example: example != "", URL: url}, ci)
 		},
 	}
 	cmd.Flags().StringVar(&example, "example", "", "write the example `NAME`: eks")
 	cmd.Flags().StringVar(&url, "repo-url", "", "the `URL` at which Argo CD reads this Git repository")
+	cmd.Flags().StringVar(&ci, "ci", "", "write a pipeline for `HOST`: "+strings.Join(scaffold.Hosts, " or "))
+	_ = cmd.RegisterFlagCompletionFunc("ci", cobra.FixedCompletions(scaffold.Hosts, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 
-func (c *cli) initialize(dir string, wanted scaffold.Repository) (err error) {
+func (c *cli) initialize(dir string, wanted scaffold.Repository, ci string) (err error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
@@ -62,7 +73,28 @@ func (c *cli) initialize(dir string, wanted scaffold.Repository) (err error) {
 	if err != nil {
 		return err
 	}
-	return c.save(files, "wavegen render")
+	if ci == "" {
+		return c.save(files, "wavegen render")
+	}
+	return c.saveWithPipeline(files, ci)
+}
+
+// saveWithPipeline saves from the root of the Git repository, where a code host looks for a pipeline.
+func (c *cli) saveWithPipeline(files scaffold.Files, host string) error {
+	dir, prefix := gitbase.Locate(c.repo.Root())
+	top, err := repo.Open(dir)
+	if err != nil {
+		return err
+	}
+	all, next, err := scaffold.Pipeline{Host: host, Dir: prefix, Version: ownVersion()}.Plan(top)
+	if err != nil {
+		return err
+	}
+	for name, content := range files {
+		all[prefix+name] = content
+	}
+	c.repo = top
+	return c.save(all, next)
 }
 
 // saved is the result of a command that writes definitions.

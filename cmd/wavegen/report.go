@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -11,16 +12,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavegen-dev/wavegen/internal/finding"
+	"github.com/wavegen-dev/wavegen/internal/gitbase"
 )
 
 const (
-	formatText = "text"
-	formatJSON = "json"
+	formatText   = "text"
+	formatJSON   = "json"
+	formatGitHub = "github"
+	formatSARIF  = "sarif"
 	// moreFormats is the key of a command's annotation that lists its own formats, with commas.
 	moreFormats = "formats"
 )
 
-var commonFormats = []string{formatText, formatJSON}
+var commonFormats = []string{formatText, formatJSON, formatGitHub, formatSARIF}
 
 func formatsOf(cmd *cobra.Command) []string {
 	return slices.Concat(commonFormats, strings.FieldsFunc(cmd.Annotations[moreFormats], func(r rune) bool { return r == ',' }))
@@ -47,9 +51,14 @@ func (c *cli) fails(findings finding.List) bool {
 func (c *cli) report(findings finding.List, res result) error {
 	var out bytes.Buffer
 	var err error
-	if c.format == formatJSON {
+	switch c.format {
+	case formatJSON:
 		err = writeJSON(&out, findings, res)
-	} else {
+	case formatGitHub:
+		err = c.writeGitHub(&out, findings, res)
+	case formatSARIF:
+		err = finding.SARIF{Findings: findings, Version: ownVersion(), Prefix: c.gitPrefix()}.Write(&out)
+	default:
 		err = c.writeText(&out, findings, res)
 	}
 	if err == nil {
@@ -75,6 +84,35 @@ func (c *cli) writeText(w io.Writer, findings finding.List, res result) error {
 		fmt.Fprintln(w, c.tally(findings))
 	}
 	return nil
+}
+
+// writeGitHub prints annotations, and then the result for the log.
+func (c *cli) writeGitHub(w io.Writer, findings finding.List, res result) error {
+	var text strings.Builder
+	if res != nil {
+		res.WriteText(&text)
+	}
+	if len(findings) > 0 {
+		fmt.Fprintln(&text, c.tally(findings))
+	}
+	err := finding.WriteGitHub(w, findings, c.gitPrefix())
+	if log := text.String(); strings.Contains(log, "::") || strings.Contains(log, "##[") {
+		// The runner must not take users' text for commands.
+		token := rand.Text()
+		fmt.Fprintf(w, "::stop-commands::%s\n%s::%s::\n", token, log, token)
+	} else {
+		fmt.Fprint(w, log)
+	}
+	return err
+}
+
+// gitPrefix turns a path in the repository into one in Git, which is what code hosts need.
+func (c *cli) gitPrefix() string {
+	if c.repo == nil {
+		return ""
+	}
+	_, prefix := gitbase.Locate(c.repo.Root())
+	return prefix
 }
 
 func (c *cli) sourceLine(pos finding.Pos) string {
@@ -125,7 +163,13 @@ func writeJSON(w io.Writer, findings finding.List, res any) error {
 // printFailure says why the command could not run. A program that asked for JSON still gets an object.
 func (c *cli) printFailure(err error) {
 	fmt.Fprintln(c.stderr, "wavegen:", err)
-	if c.format == formatJSON {
-		_ = writeJSON(c.stdout, nil, map[string]string{"error": err.Error()}) // the cause is on standard error already
+	// If these writes fail, the cause is on standard error already.
+	switch c.format {
+	case formatJSON:
+		_ = writeJSON(c.stdout, nil, map[string]string{"error": err.Error()})
+	case formatGitHub:
+		_ = finding.WriteGitHub(c.stdout, finding.List{{Severity: finding.Error, Message: err.Error()}}, "")
+	case formatSARIF:
+		_ = finding.SARIF{Version: ownVersion(), Failure: err.Error()}.Write(c.stdout)
 	}
 }

@@ -1,5 +1,95 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
 
-func (c *cli) setCommand() *cobra.Command { return &cobra.Command{Use: "set", Hidden: true} }
+	"github.com/spf13/cobra"
+
+	"github.com/wavegen-dev/wavegen/internal/edit"
+	"github.com/wavegen-dev/wavegen/internal/finding"
+	"github.com/wavegen-dev/wavegen/internal/tree"
+)
+
+func (c *cli) setCommand() *cobra.Command {
+	var set edit.Set
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use:   "set SERVICE",
+		Short: "Change a service's image, chart version or values on a cluster, and render it",
+		Long: `Change a service's image, chart version or values on the clusters that --cluster names, and render it.
+
+The override is changed where it stands, or else written to clusters/<cluster>/<service>.cue, so that
+changes to different services merge without conflict. If the result is invalid, nothing is written.
+
+The PATH of --value is a Helm value. It is a field of the service if the service has no chart, or if it
+starts with helm, charts or workload. VALUE keeps the type of what it replaces; one that starts with a
+quote, bracket or brace is JSON.`,
+		Example: `  wavegen set api --cluster dev --image registry.example.com/api:1.4.3
+  wavegen set cert-manager --cluster dev --chart-version v1.21.1
+  wavegen set external-dns --cluster prod --value logLevel=debug --value 'sources=["ingress"]'
+  wavegen set api --cluster prod --value workload.replicas=5`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: c.completeServices,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(c.clusters) == 0 {
+				return errors.New("set needs --cluster; to change every cluster, edit the service")
+			}
+			// An unset variable in a pipeline must not pass for a release.
+			for flag, value := range map[string]string{"image": set.Image, "chart-version": set.ChartVersion} {
+				if cmd.Flags().Changed(flag) && value == "" {
+					return fmt.Errorf("--%s is empty", flag)
+				}
+			}
+			return c.edit(cmd.Context(), edit.Request{Service: args[0], Clusters: c.clusters, Intent: set, DryRun: dryRun})
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&set.Image, "image", "", "the `IMAGE` of the workload, or of the chart's image value")
+	flags.StringVar(&set.ChartVersion, "chart-version", "", "the chart's exact `VERSION`")
+	flags.StringArrayVar(&set.Values, "value", nil, "set `PATH=VALUE`; may be repeated")
+	flags.StringVar(&set.Chart, "chart", "", "the `NAME` of the chart, where the service has several")
+	flags.BoolVar(&dryRun, "dry-run", false, "validate and show the change, and write nothing")
+	cmd.MarkFlagsOneRequired("image", "chart-version", "value")
+	return cmd
+}
+
+func (c *cli) edit(ctx context.Context, request edit.Request) error {
+	r, err := c.open()
+	if err != nil {
+		return err
+	}
+	request.Options, request.Strict = c.options(), c.strict
+	result, err := edit.Apply(ctx, r, request)
+	if err != nil {
+		return c.reportTreeError(nil, err)
+	}
+	if c.repo = result.Draft; result.Generated == nil {
+		result.Edits = []edit.Edit{}
+	}
+	return c.report(result.Findings, edited{result, result.Generated != nil && !request.DryRun})
+}
+
+// edited is the result of set and promote.
+type edited struct {
+	*edit.Result
+	Written bool `json:"written"`
+}
+
+func (e edited) WriteText(w io.Writer) {
+	for _, change := range e.Edits {
+		fmt.Fprintln(w, finding.Printable(change.String()))
+	}
+	switch {
+	case e.Generated == nil:
+		fmt.Fprintln(w, "nothing was written")
+	case len(e.Edits)+len(e.Generated.Changes) == 0:
+		fmt.Fprintln(w, "nothing to change")
+	case e.Written:
+		fmt.Fprintf(w, "%s/: %d changed\n", tree.Dir, len(e.Generated.Changes))
+	default:
+		fmt.Fprintf(w, "%s/: %d would change; nothing was written\n", tree.Dir, len(e.Generated.Changes))
+	}
+}

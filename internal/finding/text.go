@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -21,19 +22,19 @@ func WriteText(w io.Writer, findings List, source SourceLine) error {
 	var out strings.Builder
 	for _, g := range findings.Grouped() {
 		if g.Pos.File != "" {
-			out.WriteString(printable(g.Pos.String()) + ": ")
+			out.WriteString(Printable(g.Pos.String()) + ": ")
 		}
 		headline, rest, _ := strings.Cut(g.Message, "\n")
-		fmt.Fprintf(&out, "%s: %s [%s]\n", g.Severity, printable(headline), g.Code)
+		fmt.Fprintf(&out, "%s: %s [%s]\n", g.Severity, Printable(headline), g.Code)
 		// A secret must not reach a CI log through the line that holds it.
 		if g.Pos.Line > 0 && g.Code != PlainSecret {
 			if line := []rune(strings.ReplaceAll(password.ReplaceAllString(source(g.Pos), "$1***@"), "\t", "    ")); len(line) > 0 {
-				fmt.Fprintf(&out, "%5d | %s\n", g.Pos.Line, printable(string(line[:min(len(line), longestSourceLine)])))
+				fmt.Fprintf(&out, "%5d | %s\n", g.Pos.Line, Printable(string(line[:min(len(line), longestSourceLine)])))
 			}
 		}
 		for _, text := range []string{rest, g.Hint, g.scope()} {
 			for line := range strings.Lines(text) {
-				out.WriteString("  " + printable(strings.TrimSuffix(line, "\n")) + "\n")
+				out.WriteString("  " + Printable(strings.TrimSuffix(line, "\n")) + "\n")
 			}
 		}
 	}
@@ -74,12 +75,18 @@ func (g Group) scope() string {
 	return strings.Join(parts, ", ")
 }
 
-// printable keeps users' text from steering the terminal.
-func printable(text string) string {
+// Printable keeps users' text from steering the terminal.
+func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
+		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
 			return ' '
 		}
 		return r
 	}, text)
+}
+
+// sentence is the group as a text that stands alone.
+func (g Group) sentence() string {
+	parts := slices.DeleteFunc([]string{g.Message, g.Hint, g.scope()}, func(part string) bool { return part == "" })
+	return strings.Join(parts, "\n")
 }

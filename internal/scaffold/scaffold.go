@@ -44,8 +44,16 @@ type Repository struct {
 }
 
 // Plan returns the files to write into existing. Where that has clusters already, those are only
-// the copy of the schema, and the editor files that it lacks.
+// the copy of the schema, and the editor files and Git attributes that it lacks.
 func (r Repository) Plan(existing *repo.Repo) (Files, error) {
+	files, err := r.definitions(existing)
+	if err != nil {
+		return nil, err
+	}
+	return files, addAttributes(files, existing)
+}
+
+func (r Repository) definitions(existing *repo.Repo) (Files, error) {
 	if project, _, err := config.Open(existing); err != nil || len(project.Clusters) == 0 || r.Example {
 		files, err := r.files()
 		if err != nil {
