@@ -1,0 +1,28 @@
+package main
+
+import (
+	"bytes"
+	"os"
+	"testing"
+
+	"github.com/wavegen-dev/wavegen/internal/manual"
+	"github.com/wavegen-dev/wavegen/schema"
+)
+
+// TestReference fails if a generated page of the manual is stale. -update rewrites it.
+func TestReference(t *testing.T) {
+	fields, err := manual.Fields(schema.Files)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string][]byte{"docs/fields.md": fields, "docs/commands.md": manual.Commands((&cli{}).rootCommand())} {
+		if *update {
+			if err := os.WriteFile("../../"+name, want, 0o666); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got, _ := os.ReadFile("../../" + name); !bytes.Equal(got, want) {
+			t.Errorf("%s is stale; run `go test ./cmd/wavegen -run TestReference -update`", name)
+		}
+	}
+}
