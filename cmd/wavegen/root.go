@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wavegen-dev/wavegen/internal/cache"
 	"github.com/wavegen-dev/wavegen/internal/compile"
 	"github.com/wavegen-dev/wavegen/internal/config"
 	"github.com/wavegen-dev/wavegen/internal/limit"
@@ -53,6 +54,8 @@ func (c *cli) commands() []*cobra.Command {
 		c.checkCommand(),
 		c.vendorCommand(),
 		c.refsCommand(),
+		c.graphCommand(),
+		c.explainCommand(),
 		c.diffCommand(),
 		c.setCommand(),
 		c.promoteCommand(),
@@ -148,7 +151,11 @@ func enclosingRepository() string {
 }
 
 func (c *cli) options() compile.Options {
-	return compile.Options{Clusters: c.clusters, Services: c.services, TimeLimit: c.timeLimit}
+	options := compile.Options{Clusters: c.clusters, Services: c.services, TimeLimit: c.timeLimit}
+	if !c.noCache {
+		options.CacheDir = cache.DefaultDir()
+	}
+	return options
 }
 
 // compile opens the repository and runs the pipeline on it.
@@ -156,6 +163,10 @@ func (c *cli) compile(ctx context.Context, options compile.Options) (*compile.Re
 	r, err := c.open()
 	if err != nil {
 		return nil, err
+	}
+	if p := c.newProgress(); p != nil {
+		options.Progress = p.update
+		defer p.clear()
 	}
 	return compile.Run(ctx, r, options)
 }

@@ -9,8 +9,11 @@ import (
 	"github.com/wavegen-dev/wavegen/internal/check"
 	"github.com/wavegen-dev/wavegen/internal/config"
 	"github.com/wavegen-dev/wavegen/internal/finding"
+	"github.com/wavegen-dev/wavegen/internal/kube"
 	"github.com/wavegen-dev/wavegen/internal/limit"
 	"github.com/wavegen-dev/wavegen/internal/order"
+	"github.com/wavegen-dev/wavegen/internal/outline"
+	"github.com/wavegen-dev/wavegen/internal/platform"
 )
 
 func (p *pipeline) loadClusters(ctx context.Context) error {
@@ -24,8 +27,13 @@ func (p *pipeline) loadClusters(ctx context.Context) error {
 	loaded := make([]*Cluster, len(names))
 	err = p.pool.Each(ctx, len(names), func(i int, begin limit.Begin) {
 		begin(limit.Step{Cluster: names[i]})
-		c := &Cluster{units: make([]*unit, len(p.Project.Services))}
-		c.Config, c.findings = p.Project.Cluster(names[i])
+		c := &Cluster{names: p.Project.Services, units: make([]*unit, len(p.Project.Services))}
+		if c.Config, c.findings = p.Project.Cluster(names[i]); c.Config != nil {
+			if p.options.Kubernetes != "" {
+				c.Config.Preview(p.options.Kubernetes)
+			}
+			c.version, _ = kube.ParseVersion(c.Config.Kubernetes) // the schema has reported a bad one
+		}
 		loaded[i] = c
 	})
 	if err != nil {
@@ -44,7 +52,10 @@ func (p *pipeline) loadClusters(ctx context.Context) error {
 func (p *pipeline) planClusters(ctx context.Context) error {
 	return p.pool.Each(ctx, len(p.Clusters), func(i int, _ limit.Begin) {
 		c := p.Clusters[i]
-		c.order()
+		all := c.platform()
+		c.order(all)
+		partial := slices.ContainsFunc(c.units, func(u *unit) bool { return u.Node.Enabled && u.Outline == nil })
+		c.report(p.checker.Cluster(check.Whole{Platform: all, Partial: partial, Allows: c.allows}))
 		c.applyAllows()
 		c.settleServices()
 		if !c.findings.HasErrors() {
@@ -54,13 +65,23 @@ func (p *pipeline) planClusters(ctx context.Context) error {
 	})
 }
 
-func (c *Cluster) order() {
+func (c *Cluster) platform() *platform.Platform {
+	var outlines []*outline.Service
+	for _, u := range c.units {
+		if u.Outline != nil {
+			outlines = append(outlines, u.Outline)
+		}
+	}
+	return platform.New(c.Config, c.version, outlines)
+}
+
+func (c *Cluster) order(all *platform.Platform) {
 	services := make([]order.Service, len(c.units))
 	for i, u := range c.units {
 		services[i] = u.Node
 		c.findings = append(c.findings, u.Findings.In(c.Config.Name, u.Node.Name)...)
 	}
-	plan, findings := order.Solve(services, nil)
+	plan, findings := order.Solve(services, c.withoutDropped(all.Edges()))
 	c.Plan = plan
 	c.report(findings)
 }
@@ -71,19 +92,6 @@ func (c *Cluster) report(findings finding.List) {
 		f.Cluster = c.Config.Name
 		c.findings = append(c.findings, f)
 	}
-}
-
-// applyAllows drops the findings that the cluster or their service allows.
-func (c *Cluster) applyAllows() {
-	allowed := map[string]map[string]finding.Pos{"": positions(c.Config.Tree.Get("allow"))}
-	for _, u := range c.units {
-		allowed[u.Node.Name] = u.Allow
-	}
-	c.findings = slices.DeleteFunc(c.findings, func(f finding.Finding) bool {
-		_, byService := allowed[f.Service][string(f.Code)]
-		_, byCluster := allowed[""][string(f.Code)]
-		return f.Code.Allowable() && !f.Firm && (byService || byCluster)
-	})
 }
 
 // settleServices fills in the default rollout, which depends on what other services declare.
@@ -116,8 +124,11 @@ func (c *Cluster) emit() {
 	}
 	c.Files = argocd.Umbrella(c.Config, children, c.Plan)
 	maps.Copy(c.Files, argocd.Bootstrap(c.Config))
+	c.kept = map[string]int{}
 	for _, u := range c.units {
-		maps.Copy(c.Files, u.Files)
+		if maps.Copy(c.Files, u.files); u.files == nil {
+			c.kept[argocd.ServiceDir(u.Node.Name)] = u.Digest.Files
+		}
 	}
 }
 
@@ -131,6 +142,7 @@ func (p *pipeline) gatherFindings() {
 		}
 	}
 	p.Findings = append(p.Findings, check.NameConflicts(names)...)
+	p.Findings = append(p.Findings, p.unusedExceptions()...)
 	if only := p.options.Services; len(only) > 0 {
 		p.Findings = slices.DeleteFunc(p.Findings, func(f finding.Finding) bool {
 			return f.Severity == finding.Warning && f.Service != "" && !slices.Contains(only, f.Service)

@@ -11,11 +11,14 @@ import (
 	"time"
 
 	"github.com/wavegen-dev/wavegen/internal/argocd"
+	"github.com/wavegen-dev/wavegen/internal/check"
 	"github.com/wavegen-dev/wavegen/internal/config"
 	"github.com/wavegen-dev/wavegen/internal/finding"
+	"github.com/wavegen-dev/wavegen/internal/kube"
 	"github.com/wavegen-dev/wavegen/internal/limit"
 	"github.com/wavegen-dev/wavegen/internal/manifest"
 	"github.com/wavegen-dev/wavegen/internal/order"
+	"github.com/wavegen-dev/wavegen/internal/outline"
 	"github.com/wavegen-dev/wavegen/internal/repo"
 	"github.com/wavegen-dev/wavegen/internal/suggest"
 	"github.com/wavegen-dev/wavegen/internal/tree"
@@ -28,7 +31,13 @@ type Options struct {
 	// Services limits the output and the warnings. Every service is still compiled, for the order.
 	Services []string
 	// Inspect keeps each service's Definition and Bundle, which take memory in a large fleet.
-	Inspect   bool
+	Inspect bool
+	// Kubernetes, if set, replaces every cluster's version.
+	Kubernetes string
+	// CacheDir turns the cache on. Files then lacks what generated/ is found to hold already.
+	CacheDir string
+	// Progress is called from any goroutine.
+	Progress  func(done, total int)
 	TimeLimit time.Duration
 	Workers   int
 }
@@ -53,8 +62,12 @@ type Cluster struct {
 	Plan     *order.Plan
 	Files    tree.Files
 
-	units    []*unit // of every service of the project
-	findings finding.List
+	version    kube.Version // zero if Config has none that is valid
+	names      []string     // of every service of the project
+	units      []*unit      // one for each of names
+	kept       map[string]int
+	findings   finding.List
+	exceptions map[exception]bool
 }
 
 // Service is one service, compiled for one cluster.
@@ -66,14 +79,19 @@ type Service struct {
 
 // Run compiles a repository. Mistakes in it are findings; the error says that the run could not be made.
 func Run(ctx context.Context, r *repo.Repo, options Options) (*Result, error) {
+	saved := openSaved(r, options)
+	defer saved.close()
 	project, findings, err := config.Open(r)
 	if err != nil {
 		return nil, err
 	}
 	p := &pipeline{
-		Result:  Result{Project: project, Findings: findings, options: options},
-		pool:    options.Pool(),
-		builder: manifest.NewBuilder(r),
+		Result:   Result{Project: project, Findings: findings, options: options},
+		pool:     options.Pool(),
+		saved:    saved,
+		builder:  manifest.NewBuilder(r),
+		outliner: outline.NewOutliner(),
+		checker:  check.NewChecker(),
 	}
 	for _, stage := range []func(context.Context) error{
 		p.loadClusters,  // config
@@ -93,8 +111,11 @@ func Run(ctx context.Context, r *repo.Repo, options Options) (*Result, error) {
 
 type pipeline struct {
 	Result
-	pool    limit.Pool
-	builder *manifest.Builder
+	pool     limit.Pool
+	saved    *savedUnits
+	builder  *manifest.Builder
+	outliner *outline.Outliner
+	checker  *check.Checker
 }
 
 // Runaway turns the error of a pool whose step ran away into a finding.
@@ -128,9 +149,9 @@ func Select(wanted, all []string, noun string) ([]string, error) {
 
 // Output is what generated/ should hold, within the run's clusters and services.
 func (r *Result) Output() tree.Output {
-	out := tree.Output{Clusters: map[string]tree.Files{}, Whole: len(r.options.Clusters) == 0}
+	out := tree.Output{Clusters: map[string]tree.Files{}, Kept: map[string]map[string]int{}, Whole: len(r.options.Clusters) == 0}
 	for _, c := range r.Clusters {
-		out.Clusters[c.Config.Name] = c.Files
+		out.Clusters[c.Config.Name], out.Kept[c.Config.Name] = c.Files, c.kept
 	}
 	if services := r.options.Services; len(services) > 0 {
 		out.Only = func(file string) bool {

@@ -4,67 +4,132 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync/atomic"
 
-	"github.com/wavegen-dev/wavegen/internal/argocd"
 	"github.com/wavegen-dev/wavegen/internal/chart"
-	"github.com/wavegen-dev/wavegen/internal/check"
 	"github.com/wavegen-dev/wavegen/internal/config"
-	"github.com/wavegen-dev/wavegen/internal/data"
 	"github.com/wavegen-dev/wavegen/internal/finding"
 	"github.com/wavegen-dev/wavegen/internal/kube"
 	"github.com/wavegen-dev/wavegen/internal/limit"
-	"github.com/wavegen-dev/wavegen/internal/manifest"
 	"github.com/wavegen-dev/wavegen/internal/order"
-	"github.com/wavegen-dev/wavegen/internal/tree"
+	"github.com/wavegen-dev/wavegen/internal/platform"
 )
 
-// unit is all that later stages need of one service on one cluster. It holds no objects, so that a
-// large fleet fits in memory.
-type unit struct {
-	Node       order.Service
-	Findings   finding.List
-	Allow      map[string]finding.Pos
-	IsWorkload bool
-	Child      *argocd.Child // nil unless the service is enabled and its definition is valid
-	Files      tree.Files
-
-	definition *config.Service
-	bundle     *manifest.Bundle
+// pair is a service on a cluster, yet to be built.
+type pair struct {
+	cluster      *Cluster
+	capabilities chart.Capabilities
 }
 
 // task is one service on some clusters. They share a CUE context, which then goes.
 type task struct {
-	service  int
-	clusters []*Cluster
+	service int
+	round   int
+	pairs   []pair
 }
 
+// mostRounds ends the rounds for charts that switch each other's CRDs on and off.
+const mostRounds = 5
+
+// buildServices builds in rounds. A chart may ask whether an API exists, and that depends on the CRDs
+// of other services, so one that was given a wrong answer is built again.
 func (p *pipeline) buildServices(ctx context.Context) error {
-	capabilities := map[*Cluster]chart.Capabilities{}
+	pending := make([][]pair, len(p.Project.Services))
 	for _, c := range p.Clusters {
-		if version, err := kube.ParseVersion(c.Config.Kubernetes); err == nil {
-			capabilities[c] = chart.Capabilities{Version: version, APIs: kube.Served(version)}
+		first := pair{c, c.capabilities(platform.New(c.Config, c.version, nil), "")}
+		for service := range pending {
+			pending[service] = append(pending[service], first)
 		}
 	}
-	tasks := p.tasks()
-	broken := make([]finding.List, len(tasks))
-	err := p.pool.Each(ctx, len(tasks), func(i int, begin limit.Begin) {
-		name := p.Project.Services[tasks[i].service]
-		begin(limit.Step{Service: name})
-		definition, findings := p.Project.Service(name)
-		broken[i] = ownedBy(name, findings)
-		for _, c := range tasks[i].clusters {
-			begin(limit.Step{Service: name, Cluster: c.Config.Name})
-			u := &unit{Node: order.Service{Name: name, Enabled: true}}
-			if definition != nil {
-				p.build(u, definition, c, capabilities[c])
+	for round := range mostRounds {
+		if err := p.runTasks(ctx, p.tasks(pending, round)); err != nil {
+			return err
+		}
+		pending = p.misinformed()
+	}
+	return nil
+}
+
+// capabilities is what the cluster serves when a service is installed after all the others.
+func (c *Cluster) capabilities(others *platform.Platform, service string) chart.Capabilities {
+	apis := slices.Concat(kube.Served(c.version), others.APIs(service))
+	slices.Sort(apis)
+	return chart.Capabilities{Version: c.version, APIs: slices.Compact(apis)}
+}
+
+func (p *pipeline) misinformed() [][]pair {
+	pending := make([][]pair, len(p.Project.Services))
+	for _, c := range p.Clusters {
+		var all *platform.Platform
+		for service, u := range c.units {
+			if len(u.Answers) == 0 {
+				continue
 			}
-			c.units[tasks[i].service] = u
+			if all == nil {
+				all = c.platform()
+			}
+			if capabilities := c.capabilities(all, u.Node.Name); !u.Answers.HoldFor(capabilities) {
+				pending[service] = append(pending[service], pair{c, capabilities})
+			}
+		}
+	}
+	return pending
+}
+
+// tasks splits a service's clusters only where there are too few services to keep every worker busy.
+func (p *pipeline) tasks(pending [][]pair, round int) []task {
+	const enoughTasks = 64
+	size := max(1, len(p.Project.Services)*len(p.Clusters)/enoughTasks)
+	var tasks []task
+	for service, pairs := range pending {
+		if len(p.Clusters) == 0 && round == 0 { // its syntax can still be checked
+			tasks = append(tasks, task{service: service})
+		}
+		for chunk := range slices.Chunk(pairs, size) {
+			tasks = append(tasks, task{service, round, chunk})
+		}
+	}
+	return tasks
+}
+
+func (p *pipeline) runTasks(ctx context.Context, tasks []task) error {
+	broken := make([]finding.List, len(tasks))
+	var done atomic.Int64
+	err := p.pool.Each(ctx, len(tasks), func(i int, begin limit.Begin) {
+		broken[i] = p.runTask(tasks[i], begin)
+		if p.options.Progress != nil {
+			p.options.Progress(int(done.Add(1)), len(tasks))
 		}
 	})
 	if err == nil {
 		p.Findings = append(p.Findings, slices.Concat(broken...)...)
 	}
 	return err
+}
+
+// runTask returns the findings of a service that does not compile at all.
+func (p *pipeline) runTask(t task, begin limit.Begin) finding.List {
+	name := p.Project.Services[t.service]
+	saved := p.saved.load(name, t)
+	missed := slices.DeleteFunc(slices.Clone(t.pairs), func(pair pair) bool {
+		pair.cluster.units[t.service] = saved.find(pair)
+		return pair.cluster.units[t.service] != nil
+	})
+	if len(missed) == 0 && len(t.pairs) > 0 {
+		return nil
+	}
+	begin(limit.Step{Service: name})
+	definition, findings := p.Project.Service(name)
+	for _, pair := range missed {
+		begin(limit.Step{Service: name, Cluster: pair.cluster.Config.Name})
+		u := &unit{Node: order.Service{Name: name, Enabled: true}}
+		if definition != nil {
+			saved.add(pair, u, definition, p.build(u, definition, pair))
+		}
+		pair.cluster.units[t.service] = u
+	}
+	saved.store()
+	return ownedBy(name, findings)
 }
 
 // ownedBy names the service in its own files' findings only, so that a shared file's are given once.
@@ -75,57 +140,4 @@ func ownedBy(service string, findings finding.List) finding.List {
 		}
 	}
 	return findings
-}
-
-// tasks splits a service's clusters only where there are too few services to keep every worker busy.
-func (p *pipeline) tasks() []task {
-	const perWorker = 16
-	services := len(p.Project.Services)
-	size := max(1, services*len(p.Clusters)/(p.pool.Workers*perWorker))
-	var tasks []task
-	for service := range services {
-		if len(p.Clusters) == 0 {
-			tasks = append(tasks, task{service: service})
-		}
-		for clusters := range slices.Chunk(p.Clusters, size) {
-			tasks = append(tasks, task{service, clusters})
-		}
-	}
-	return tasks
-}
-
-func (p *pipeline) build(u *unit, definition *config.Definition, c *Cluster, capabilities chart.Capabilities) {
-	s, findings := definition.On(c.Config)
-	u.Findings, u.Allow, u.IsWorkload = findings, positions(s.Tree.Get("allow")), s.Workload != nil
-	u.Node.Enabled, u.Node.Critical, u.Node.Pos = s.Enabled, s.Critical, s.Tree.At("critical")
-	for _, d := range s.Tree.Get("dependsOn").Elements() {
-		if d.Kind == data.String {
-			u.Node.DependsOn = append(u.Node.DependsOn, order.Dependency{Name: d.Text, Pos: d.Pos})
-		}
-	}
-	if !s.Enabled || findings.HasErrors() || capabilities.APIs == nil {
-		return
-	}
-	bundle, findings := p.builder.Build(s, c.Config, capabilities)
-	u.Findings = append(u.Findings, findings...)
-	if !findings.HasErrors() {
-		u.Findings = append(u.Findings, check.Service(check.Subject{Cluster: c.Config, Service: s, Bundle: bundle, Objects: bundle.Objects()})...)
-	}
-	child := argocd.NewChild(c.Config, s, bundle)
-	u.Child, u.Files = &child, argocd.ServiceFiles(s, bundle)
-	if p.options.Inspect {
-		u.definition, u.bundle = s, bundle
-	}
-}
-
-// positions gives the line of each key of a map.
-func positions(n *data.Node) map[string]finding.Pos {
-	if n == nil {
-		return nil
-	}
-	at := map[string]finding.Pos{}
-	for key, value := range n.Fields {
-		at[key] = value.Pos
-	}
-	return at
 }

@@ -32,15 +32,14 @@ var clusterDefinition = cue.MakePath(cue.Def("#cluster"))
 
 // build compiles files, with the declarations that wavegen supplies, in a context of their own.
 // It assembles the instance itself, because cue/load is quadratic in sibling directories.
-func (p *Project) build(f family, files []*ast.File, supplied string, home finding.Pos) (cue.Value, finding.List) {
+func (im *importer) build(f family, files []*ast.File, supplied string, home finding.Pos) (cue.Value, finding.List) {
 	extra, err := parser.ParseFile(builtIn+"supplied.cue", "package "+f.name+"\n#cluster: _\n"+supplied)
 	if err != nil {
 		return cue.Value{}, syntaxFindings(err, home)
 	}
-	loader := &importer{project: p, context: build.NewContext()}
-	instance := loader.instance(append(slices.Clone(files), extra))
-	if len(loader.findings) > 0 {
-		return cue.Value{}, loader.findings
+	instance := im.instance(append(slices.Clone(files), extra))
+	if len(im.findings) > 0 {
+		return cue.Value{}, im.findings
 	}
 	value := cuecontext.New().BuildInstance(instance)
 	if instance.Err != nil {
@@ -53,8 +52,11 @@ type importer struct {
 	project  *Project
 	context  *build.Context
 	open     []string
+	searched []string
 	findings finding.List
 }
+
+func (p *Project) newImporter() *importer { return &importer{project: p, context: build.NewContext()} }
 
 func (im *importer) instance(files []*ast.File) *build.Instance {
 	instance := im.context.NewInstance("", im.load)
@@ -80,7 +82,7 @@ func (im *importer) load(pos token.Pos, importPath string) *build.Instance {
 			"imports form a cycle: %s -> %s", strings.Join(im.open, " -> "), importPath))
 		return nil
 	}
-	files, findings := im.project.imported(parts, position(pos))
+	files, findings := im.imported(parts, position(pos))
 	if im.findings = append(im.findings, findings...); len(findings) > 0 {
 		return nil
 	}
@@ -89,7 +91,7 @@ func (im *importer) load(pos token.Pos, importPath string) *build.Instance {
 	return im.instance(files)
 }
 
-// importDirs lists the directories whose files make up an imported package.
+// importDirs lists the directories whose files may make up an imported package.
 func (p *Project) importDirs(importPath string) ([]string, error) {
 	var dirs []string
 	if rest, ok := strings.CutPrefix(importPath+"/", p.module+"/"); ok && p.module != "" {
@@ -103,14 +105,13 @@ func (p *Project) importDirs(importPath string) ([]string, error) {
 		return append(dirs, "."), nil
 	}
 	for _, place := range []string{"gen", "pkg", "usr"} {
-		if dir := path.Join("cue.mod", place, importPath); p.Repo.Exists(dir) {
-			dirs = append(dirs, dir)
-		}
+		dirs = append(dirs, path.Join("cue.mod", place, importPath))
 	}
 	return dirs, nil
 }
 
-func (p *Project) imported(parts ast.ImportPath, at finding.Pos) ([]*ast.File, finding.List) {
+func (im *importer) imported(parts ast.ImportPath, at finding.Pos) ([]*ast.File, finding.List) {
+	p := im.project
 	if parts.Path == schemaImport || parts.Path == p.module+"/schema" {
 		return schemaFiles(), nil
 	}
@@ -120,7 +121,11 @@ func (p *Project) imported(parts ast.ImportPath, at finding.Pos) ([]*ast.File, f
 	}
 	var files []*ast.File
 	var findings finding.List
+	im.searched = append(im.searched, dirs...)
 	for _, dir := range dirs {
+		if !p.Repo.Exists(dir) {
+			continue
+		}
 		found, broken := p.parseDir(dir)
 		if dir != dirs[0] {
 			broken = p.brokenIn(family{name: parts.Qualifier}, broken)

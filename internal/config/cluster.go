@@ -36,7 +36,7 @@ func (p *Project) cluster(name string) (*Cluster, finding.List) {
 		return nil, findings
 	}
 	home := src.home(clusters)
-	root, findings := p.build(clusters, src.all(), "cluster: {}\n", home)
+	root, findings := p.newImporter().build(clusters, src.all(), "cluster: {}\n", home)
 	if len(findings) > 0 {
 		return nil, findings
 	}

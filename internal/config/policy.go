@@ -22,7 +22,7 @@ func (d *Definition) compilePolicy() *policy {
 	for _, file := range src.own {
 		setAside(file)
 	}
-	root, broken := d.project.build(services, src.all(), "service: {}\n", d.home)
+	root, broken := d.project.newImporter().build(services, src.all(), "service: {}\n", d.home)
 	return &policy{root, broken}
 }
 

@@ -16,6 +16,8 @@ import (
 type Definition struct {
 	Name string
 	Uses []Use
+	// Imported lists the directories that were searched for its imports.
+	Imported []string
 
 	project *Project
 	dir     string
@@ -45,9 +47,11 @@ func (p *Project) Service(name string) (*Definition, finding.List) {
 	if findings = strayFields(src, services); len(findings) > 0 {
 		return nil, findings
 	}
-	if d.root, findings = p.build(services, src.all(), suppliedName(name), d.home); len(findings) > 0 {
+	loader := p.newImporter()
+	if d.root, findings = loader.build(services, src.all(), suppliedName(name), d.home); len(findings) > 0 {
 		return nil, findings
 	}
+	d.Imported = loader.searched
 	return d, nil
 }
 

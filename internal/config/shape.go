@@ -39,6 +39,7 @@ type scalar struct {
 // shapes guards the schema's CUE context, which is not safe for concurrent use.
 var shapes struct {
 	sync.Mutex
+	context          *cue.Context
 	service, cluster *shape
 }
 
@@ -48,7 +49,8 @@ func lockShapes() {
 		return
 	}
 	instance := (&importer{context: build.NewContext()}).instance(schemaFiles())
-	root := cuecontext.New().BuildInstance(instance)
+	shapes.context = cuecontext.New()
+	root := shapes.context.BuildInstance(instance)
 	shapes.service = newShape(root.LookupPath(cue.ParsePath("#Service")))
 	shapes.cluster = newShape(root.LookupPath(cue.ParsePath("#Cluster")))
 }
@@ -115,7 +117,7 @@ func (s *shape) branch(kind cue.Kind, top string) cue.Value {
 	if s.kinds == kind {
 		return s.value
 	}
-	return s.value.Unify(s.value.Context().CompileString(top))
+	return s.value.Unify(shapes.context.CompileString(top))
 }
 
 func (s *shape) check(n *data.Node, path []string, problems *[]problem) {
@@ -167,7 +169,7 @@ func (s *shape) checkFields(n *data.Node, path []string, problems *[]problem) {
 	}
 	for _, key := range s.required {
 		if n.Fields[key] == nil && !slices.Contains(misspelt, key) {
-			at := append(path, key)
+			at := slices.Concat(path, []string{key})
 			*problems = append(*problems, problem{path: at, incomplete: true,
 				Finding: finding.Errorf(finding.InvalidDefinition, n.Pos, "%s is required", subject(at))})
 		}
@@ -184,7 +186,7 @@ func (s *shape) verdict(n *data.Node) string {
 	if known {
 		return rule
 	}
-	if err := s.value.Unify(s.value.Context().BuildExpr(syntax(n))).Err(); err != nil {
+	if err := s.value.Unify(shapes.context.BuildExpr(syntax(n))).Err(); err != nil {
 		rule = s.rule(err)
 	}
 	if len(s.verdicts) < mostVerdicts {

@@ -1,9 +1,11 @@
 package config
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"path"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/wavegen-dev/wavegen/internal/data"
@@ -32,6 +34,10 @@ type Cluster struct {
 	// Tree is what services read as #cluster, with the line of each value. It lacks the overrides.
 	Tree      *data.Node `json:"-"`
 	overrides map[string]override
+	digest    struct {
+		sync.Once
+		sum [sha256.Size]byte
+	}
 }
 
 // override is a cluster's change to one service.

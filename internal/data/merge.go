@@ -1,6 +1,9 @@
 package data
 
-import "maps"
+import (
+	"maps"
+	"slices"
+)
 
 // KeepNull says whether a null at the path is a value. Where it is not, it removes the field.
 type KeepNull func(path []string) bool
@@ -29,7 +32,7 @@ func merge(base, over *Node, path []string, keep KeepNull) *Node {
 		merged.Replaced = base
 	}
 	for key, field := range over.Fields {
-		at := append(path[:len(path):len(path)], key)
+		at := append(slices.Clip(path), key)
 		if field.Kind == Null && !keep(at) {
 			delete(merged.Fields, key)
 			continue

@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/wavegen-dev/wavegen/internal/memo"
 )
 
 // API is one version of a built-in kind.
@@ -57,7 +59,12 @@ var Builtins = sync.OnceValue(func() []API {
 })
 
 // Served lists what a cluster's discovery shows, as "group/version" and "group/version/Kind".
-func Served(v Version) []string {
+// The list is shared.
+func Served(v Version) []string { return served.Get(v, 0, func() []string { return listServed(v) }) }
+
+var served memo.Table[Version, []string]
+
+func listServed(v Version) []string {
 	var served []string
 	for _, api := range Builtins() {
 		if api.ServedIn(v) {

@@ -39,6 +39,8 @@ type Files map[string][]byte
 // Output is what generated/ should hold.
 type Output struct {
 	Clusters map[string]Files
+	// Kept lists, by cluster, the directories that Present has found right, with their number of files.
+	Kept map[string]map[string]int
 	// Whole says that no other cluster exists, so that the output of any other is to be deleted.
 	Whole bool
 	// Only, if set, picks the files that count. The others are left as they are.
@@ -95,7 +97,7 @@ func Compare(ctx context.Context, root string, out Output) (*Diff, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, name := range names {
-		comparers[i] = comparer{root: root, cluster: name, want: clusters[name], only: out.Only}
+		comparers[i] = comparer{root: root, cluster: name, want: clusters[name], kept: out.Kept[name], only: out.Only}
 		group.Go(func() error { return comparers[i].run(ctx) })
 	}
 	if err := group.Wait(); err != nil {
@@ -137,6 +139,7 @@ func refuseLink(root, name string) error {
 type comparer struct {
 	root, cluster string
 	want          Files
+	kept          map[string]int
 	only          func(string) bool
 
 	seen      map[string]bool
@@ -179,6 +182,10 @@ func (c *comparer) walk(ctx context.Context, dir, prefix string) error {
 		file, onDisk := prefix+e.Name(), dir+string(filepath.Separator)+e.Name()
 		content, wanted := c.want[file]
 		switch {
+		case e.IsDir() && c.kept[file] > 0:
+			if c.counts(file + "/.") {
+				c.unchanged += c.kept[file]
+			}
 		case e.IsDir():
 			err = c.walk(ctx, onDisk, file+"/")
 		case !c.counts(file) || (!wanted && repo.IsLitter(e.Name())):
@@ -200,7 +207,6 @@ func (c *comparer) walk(ctx context.Context, dir, prefix string) error {
 
 // holds compares a file with its content, and forgives the line ends that Git's autocrlf gives it.
 func (c *comparer) holds(file string, content []byte) bool {
-	c.buffer.Reset()
 	if err := readUpTo(file, 2*len(content)+1, &c.buffer); err != nil {
 		return false
 	}

@@ -65,7 +65,7 @@ func (d *Diff) stage(ctx context.Context) error {
 					}
 					made = dir
 				}
-				if err := os.WriteFile(file, change.content, 0o666); err != nil {
+				if err := writeFile(file, change.content); err != nil {
 					return err
 				}
 			}

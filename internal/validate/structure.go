@@ -186,6 +186,7 @@ func layoutOf(t reflect.Type) *layout {
 	l := &layout{fields: map[string]reflect.Type{}, ownDecoder: reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]())}
 	for f := range t.Fields() {
 		switch name, _, _ := strings.Cut(f.Tag.Get("json"), ","); {
+		case l.ownDecoder:
 		case name == "" && f.Anonymous:
 			maps.Copy(l.fields, layoutOf(f.Type).fields)
 		case name != "" && name != "-":

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wavegen-dev/wavegen/internal/compile"
+	"github.com/wavegen-dev/wavegen/internal/finding"
+	"github.com/wavegen-dev/wavegen/internal/graph"
+)
+
+var pictures = map[string]func(io.Writer, []graph.Graph){"mermaid": graph.WriteMermaid, "dot": graph.WriteDOT, "svg": graph.WriteSVG}
+
+// perCluster is a result with one part for each cluster.
+type perCluster[T result] struct {
+	Clusters []T `json:"clusters"`
+}
+
+func (p perCluster[T]) WriteText(w io.Writer) {
+	for _, part := range p.Clusters {
+		part.WriteText(w)
+	}
+}
+
+func (c *cli) graphCommand() *cobra.Command {
+	var why bool
+	cmd := &cobra.Command{
+		Use:   "graph [--why SERVICE SERVICE]",
+		Short: "Show the waves, and the reason for each edge",
+		Long: `Show the waves, and the reason for each edge. The formats mermaid, dot and svg draw them, without the
+edges that a longer chain implies. --service shows only a service and what it comes after.`,
+		Example: `  wavegen graph --cluster prod
+  wavegen graph --cluster prod --format svg > waves.svg
+  wavegen graph --why storefront cert-manager`,
+		Annotations:       map[string]string{moreFormats: "mermaid,dot,svg"},
+		ValidArgsFunction: c.completeServices,
+		Args: func(_ *cobra.Command, args []string) error {
+			if why && (len(args) != 2 || pictures[c.format] != nil) {
+				return errors.New("--why takes two services, and answers as text or JSON")
+			} else if !why && len(args) > 0 {
+				return errors.New("graph takes no argument; see --cluster, --service and --why")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			compiled, err := c.compile(cmd.Context(), c.options())
+			if err != nil {
+				return err
+			}
+			if why {
+				return c.showWhy(compiled, args)
+			}
+			return c.showGraph(compiled)
+		},
+	}
+	cmd.Flags().BoolVar(&why, "why", false, "show the chain of reasons between two services")
+	return cmd
+}
+
+// errorsOf leaves the warnings to render and check, so that what a command shows can be piped.
+func errorsOf(compiled *compile.Result) finding.List {
+	return slices.DeleteFunc(compiled.Findings, func(f finding.Finding) bool { return f.Severity != finding.Error })
+}
+
+func (c *cli) showGraph(compiled *compile.Result) error {
+	if findings := errorsOf(compiled); len(findings) > 0 {
+		return c.report(findings, nil)
+	}
+	var graphs perCluster[graph.Graph]
+	for _, cluster := range compiled.Clusters {
+		graphs.Clusters = append(graphs.Clusters, graph.New(cluster.Config.Name, cluster.Plan, c.services))
+	}
+	draw := pictures[c.format]
+	if draw == nil {
+		return c.report(nil, graphs)
+	}
+	var picture bytes.Buffer
+	draw(&picture, graphs.Clusters)
+	_, err := picture.WriteTo(c.stdout)
+	return err
+}
+
+func (c *cli) showWhy(compiled *compile.Result, services []string) error {
+	if _, err := compile.Select(services, compiled.Project.Services, "service"); err != nil {
+		return err
+	}
+	if findings := errorsOf(compiled); len(findings) > 0 {
+		return c.report(findings, nil)
+	}
+	var answers perCluster[graph.Why]
+	for _, cluster := range compiled.Clusters {
+		answers.Clusters = append(answers.Clusters, graph.Explain(cluster.Config.Name, cluster.Plan, services[0], services[1]))
+	}
+	return c.report(nil, answers)
+}

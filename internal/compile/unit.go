@@ -1,0 +1,87 @@
+package compile
+
+import (
+	"slices"
+
+	"github.com/wavegen-dev/wavegen/internal/argocd"
+	"github.com/wavegen-dev/wavegen/internal/chart"
+	"github.com/wavegen-dev/wavegen/internal/check"
+	"github.com/wavegen-dev/wavegen/internal/config"
+	"github.com/wavegen-dev/wavegen/internal/data"
+	"github.com/wavegen-dev/wavegen/internal/finding"
+	"github.com/wavegen-dev/wavegen/internal/manifest"
+	"github.com/wavegen-dev/wavegen/internal/order"
+	"github.com/wavegen-dev/wavegen/internal/outline"
+	"github.com/wavegen-dev/wavegen/internal/tree"
+)
+
+// unit is all that later stages need of one service on one cluster. It holds no objects, so that a
+// large fleet fits in memory. The cache keeps its exported fields.
+type unit struct {
+	Node          order.Service
+	Findings      finding.List
+	Allow         map[string]finding.Pos
+	IndependentOf map[string]finding.Pos
+	IsWorkload    bool
+	Answers       chart.Answers
+	Child         *argocd.Child    // nil unless the service is enabled and its definition is valid
+	Outline       *outline.Service // nil unless all its objects are known
+	Digest        tree.Digest      // of its files
+
+	files      tree.Files // nil if generated/ is known to hold them
+	definition *config.Service
+	bundle     *manifest.Bundle
+}
+
+// build fills in a unit, and returns the files other than CUE that it read.
+func (p *pipeline) build(u *unit, definition *config.Definition, pair pair) (inputs []string) {
+	c := pair.cluster
+	s, findings := definition.On(c.Config)
+	u.declare(s)
+	if u.Findings = findings; !s.Enabled || findings.HasErrors() || c.version.Minor == 0 {
+		return nil
+	}
+	bundle, findings := p.builder.Build(s, c.Config, pair.capabilities)
+	u.Findings, u.Answers = append(u.Findings, findings...), bundle.Answers
+	if !slices.ContainsFunc(findings, incomplete) {
+		subject := check.Subject{Cluster: c.Config, Version: c.version, Service: s, Bundle: bundle, Objects: bundle.Objects()}
+		u.Findings = append(u.Findings, p.checker.Service(subject)...)
+		u.Outline = p.outliner.Service(s, bundle)
+		u.Node.HasPods = bundle.Uninspected || slices.ContainsFunc(u.Outline.Objects, func(o *outline.Object) bool { return o.Pod != nil })
+	}
+	child := argocd.NewChild(c.Config, s, bundle)
+	u.Child, u.files = &child, argocd.ServiceFiles(s, bundle)
+	if p.options.Inspect {
+		u.definition, u.bundle = s, bundle
+	}
+	return bundle.Inputs
+}
+
+// incomplete is true of an error that leaves a bundle without some of its objects.
+func incomplete(f finding.Finding) bool {
+	return f.Severity == finding.Error && (f.Firm || !f.Code.Allowable())
+}
+
+// declare takes what a definition says of itself. That is read from its tree, so that a service
+// with other mistakes still has its dependencies checked.
+func (u *unit) declare(s *config.Service) {
+	u.Allow, u.IndependentOf, u.IsWorkload = positions(s.Tree.Get("allow")), positions(s.Tree.Get("independentOf")), s.Workload != nil
+	u.Node.Enabled, u.Node.Critical, u.Node.Pos = s.Enabled, s.Critical, s.Tree.At("critical")
+	for _, d := range s.Tree.Get("dependsOn").Elements() {
+		if d.Kind == data.String {
+			u.Node.DependsOn = append(u.Node.DependsOn, order.Dependency{Name: d.Text, Pos: d.Pos})
+		}
+	}
+}
+
+// positions gives the line of each key of a map.
+func positions(n *data.Node) map[string]finding.Pos {
+	if n == nil {
+		return nil
+	}
+	at := map[string]finding.Pos{}
+	for key, value := range n.Fields {
+		at[key] = value.Pos
+	}
+	return at
+}

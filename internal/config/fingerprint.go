@@ -1,0 +1,58 @@
+package config
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"hash"
+	"path"
+	"strconv"
+
+	"github.com/wavegen-dev/wavegen/internal/data"
+)
+
+// Fingerprint identifies all that a cluster contributes to one service, lines included, since
+// findings name them. Other services' overrides are no part of it.
+func (c *Cluster) Fingerprint(service string) [sha256.Size]byte {
+	c.digest.Do(func() {
+		h := sha256.New()
+		fmt.Fprintln(h, c.Name)
+		hashNode(h, c.Tree)
+		h.Sum(c.digest.sum[:0])
+	})
+	o, overridden := c.overrides[service]
+	if !overridden {
+		return c.digest.sum
+	}
+	h := sha256.New()
+	h.Write(c.digest.sum[:])
+	hashNode(h, o.tree)
+	fmt.Fprintln(h, o.problems)
+	return [sha256.Size]byte(h.Sum(nil))
+}
+
+func hashNode(h hash.Hash, n *data.Node) {
+	head := strconv.AppendQuote([]byte{byte(n.Kind)}, n.Text)
+	head = append(head, n.Pos.File...)
+	for _, number := range []int{n.Pos.Line, n.Pos.Column, len(n.Items), len(n.Fields)} {
+		head = strconv.AppendInt(append(head, 0), int64(number), 10)
+	}
+	h.Write(head)
+	for _, item := range n.Items {
+		hashNode(h, item)
+	}
+	for _, key := range n.Keys() {
+		h.Write(strconv.AppendQuote(nil, key))
+		hashNode(h, n.Fields[key])
+	}
+}
+
+// SourceDirs lists the directories whose CUE files make up a service, before any import.
+func SourceDirs(service string) []string {
+	return []string{".", path.Dir(moduleFile), ServicesDir, path.Join(ServicesDir, service)}
+}
+
+// Preview makes a cluster one of another Kubernetes version, before anything has read it.
+func (c *Cluster) Preview(kubernetes string) {
+	c.Kubernetes = kubernetes
+	c.Tree = c.Tree.With("kubernetes", data.From(kubernetes, c.Tree.At("kubernetes")))
+}
