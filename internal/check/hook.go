@@ -25,7 +25,10 @@ func hookDeadlock(w Whole, s *outline.Service, o *outline.Object) finding.List {
 			return
 		}
 		source := sources[0].Object
-		findings = append(findings, finding.Errorf(finding.HookDeadlock, at, "%s (%s) needs %s, which comes only with %s (%s)", name(o), step(o), what, name(source), step(source)).
+		if what != name(source) {
+			what += " from " + name(source)
+		}
+		findings = append(findings, finding.Errorf(finding.HookDeadlock, at, "%s (%s) needs %s, which is created later (%s)", name(o), step(o), what, step(source)).
 			WithHint("the first sync would never end: create that earlier, as a hook or by its sync-wave, or move it to a service of its own"))
 	}
 	if o.Trait().Custom != "" {

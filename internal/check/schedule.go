@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -69,7 +70,7 @@ func demands(pod *outline.Pod) string {
 		wants = append(wants, "requires "+strings.Join(terms, " or "))
 	}
 	for _, t := range pod.Tolerations {
-		tolerated = append(tolerated, t.Key)
+		tolerated = append(tolerated, cmp.Or(t.Key, "any taint"))
 	}
 	if len(tolerated) == 0 {
 		tolerated = []string{"no taint"}

@@ -1,8 +1,8 @@
 package service
 
+// It needs no dependsOn: it comes after the service that provides its API.
 service: {
 	namespace: "cert-manager"
-	dependsOn: ["cert-manager"]
 	resources: [{
 		apiVersion: "cert-manager.io/v1"
 		kind:       "ClusterIssuer"

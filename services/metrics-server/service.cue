@@ -8,4 +8,5 @@ service: {
 		version: "3.13.1"
 		values: nodeSelector: #systemNodes
 	}
+	provides: apis: ["metrics.k8s.io/v1beta1/PodMetrics"]
 }

@@ -3,7 +3,6 @@ package service
 // Apart from Karpenter, so that on teardown the pool goes while its controller still runs.
 service: {
 	namespace: "kube-system"
-	dependsOn: ["karpenter"]
 	resources: [{
 		apiVersion: "karpenter.k8s.aws/v1"
 		kind:       "EC2NodeClass"

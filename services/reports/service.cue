@@ -2,7 +2,6 @@ package service
 
 // A nightly job, with its own IAM role and a password from Secrets Manager.
 service: {
-	dependsOn: ["secret-store"]
 	workload: {
 		image:    "registry.example.com/reports:2.0.1"
 		schedule: "0 3 * * *"

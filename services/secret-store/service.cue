@@ -2,7 +2,6 @@ package service
 
 service: {
 	namespace: "external-secrets"
-	dependsOn: ["external-secrets"]
 	resources: [{
 		apiVersion: "external-secrets.io/v1"
 		kind:       "ClusterSecretStore"

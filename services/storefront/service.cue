@@ -1,8 +1,10 @@
 package service
 
 service: {
+	// Once that chart is vendored, wavegen sees its IngressClass, and this line can go.
+	dependsOn: ["aws-load-balancer-controller"]
+
 	// Installed after what it needs. From then on, an image bump syncs at once.
-	dependsOn: ["aws-load-balancer-controller", "metrics-server"]
 	rollout: "independent"
 
 	workload: {
