@@ -8,7 +8,7 @@ metadata:
     wavegen.dev/cluster: dev
     wavegen.dev/service: secret-store
   annotations:
-    # After external-secrets: dependsOn
+    # After external-secrets: ClusterSecretStore secrets-manager needs the provides of external-secrets
     argocd.argoproj.io/sync-wave: "1"
     wavegen.dev/rollout: ordered
     wavegen.dev/timeout-seconds: "600"

@@ -8,7 +8,7 @@ metadata:
     wavegen.dev/cluster: prod
     wavegen.dev/service: node-pools
   annotations:
-    # After karpenter: dependsOn
+    # After karpenter: EC2NodeClass default needs the provides of karpenter
     argocd.argoproj.io/sync-wave: "1"
     wavegen.dev/rollout: ordered
     wavegen.dev/timeout-seconds: "600"

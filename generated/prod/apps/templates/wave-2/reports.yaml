@@ -8,17 +8,18 @@ metadata:
     wavegen.dev/cluster: prod
     wavegen.dev/service: reports
   annotations:
-    # After secret-store: dependsOn
+    # After secret-store: ExternalSecret reports-database needs ClusterSecretStore secrets-manager
     argocd.argoproj.io/sync-wave: "2"
-    wavegen.dev/rollout: ordered
+    wavegen.dev/rollout: independent
     wavegen.dev/timeout-seconds: "600"
+    wavegen.dev/wait: "false"
   finalizers:
     - resources-finalizer.argocd.argoproj.io
 spec:
   project: prod
   source:
     repoURL: https://git.example.com/acme/platform.git
-    targetRevision: {{ .Values.revision | quote }}
+    targetRevision: HEAD
     path: generated/prod/services/reports/manifests
   destination:
     namespace: reports
