@@ -36,31 +36,31 @@ type Child struct {
 // NewChild describes the Application that delivers a bundle.
 func NewChild(c *config.Cluster, s *config.Service, bundle *manifest.Bundle) Child {
 	return Child{
-		Service:      s.Name,
-		Name:         cmp.Or(s.ApplicationName, c.Name+"-"+s.Name),
-		NamePos:      s.Tree.At("applicationName"),
-		Namespace:    s.Namespace,
-		Rollout:      s.Rollout,
-		Critical:     s.Critical,
-		Wait:         s.Wait,
-		Timeout:      time.Duration(s.Timeout),
-		Chart:        bundle.Chart,
-		HasManifests: len(bundle.Plain) > 0,
-		Unstable:     bundle.Unstable,
-		Extra:        s.Tree.Get("application"),
+		Service:         s.Name,
+		Name:            cmp.Or(s.ApplicationName, c.Name+"-"+s.Name),
+		NamePos:         s.Tree.At("applicationName"),
+		Namespace:       s.Namespace,
+		Rollout:         s.Rollout,
+		Critical:        s.Critical,
+		Wait:            s.Wait,
+		Timeout:         time.Duration(s.Timeout),
+		Chart:           bundle.Chart,
+		HasManifests:    len(bundle.Plain) > 0,
+		Unstable:        bundle.Unstable,
+		ServerSideApply: slices.ContainsFunc(bundle.FromChart, tooLargeToAnnotate) || slices.ContainsFunc(bundle.Plain, tooLargeToAnnotate),
+		Extra:           s.Tree.Get("application"),
 	}
 }
 
-// wait is the value of WaitAnnotation, or "" for a child that later waves always wait for. needed
-// says that another service comes after it.
+// wait is the value of WaitAnnotation, if any. needed says that another service comes after the child.
 func (ch Child) wait(needed bool) string {
 	switch {
-	case ch.Wait && ch.Rollout != config.Independent:
-		return ""
-	case ch.Wait && needed:
+	case !ch.Wait:
+		return WaitNever
+	case ch.Rollout == config.Independent && needed:
 		return WaitFirstSync
 	}
-	return WaitNever
+	return ""
 }
 
 func (ch Child) application(c *config.Cluster, wave int, why string, needed bool) ordered {
@@ -98,14 +98,18 @@ func (ch Child) Spec(c *config.Cluster) map[string]any {
 	if len(ch.Unstable) > 0 {
 		options = append(options, "RespectIgnoreDifferences=true")
 	}
+	// A child that retried for ever would hold the root on the broken commit.
+	retry := fields{"limit": 5, "backoff": fields{"duration": "5s", "factor": 2, "maxDuration": "1m"}}
+	if ch.Rollout == config.Independent {
+		retry["refresh"] = true // so that a fix need not wait for the last retry
+	}
 	spec := fields{
 		"project":     projectName(c),
 		"destination": fields{"server": c.Server, "namespace": ch.Namespace},
 		"syncPolicy": fields{
 			"automated":   fields{"prune": true, "selfHeal": true},
 			"syncOptions": options,
-			// A child that retried for ever would hold the root on the broken commit.
-			"retry": fields{"limit": 5, "backoff": fields{"duration": "5s", "factor": 2, "maxDuration": "1m"}},
+			"retry":       retry,
 		},
 	}
 	if len(ch.Unstable) > 0 {
@@ -113,11 +117,11 @@ func (ch Child) Spec(c *config.Cluster) map[string]any {
 	}
 	sources, extra := ch.sources(c), ch.Extra.PlainMap()
 	if source, ok := extra["source"].(fields); ok {
-		sources[0] = mergeSpec(sources[0].(fields), source)
+		sources[0] = mergeSpec(applicationSpec+".source", sources[0].(fields), source)
 		delete(extra, "source")
 	}
 	if more, ok := extra["sources"].([]any); ok {
-		sources = append(sources, withoutZeros("sources", more).([]any)...)
+		sources = append(sources, withoutZeros(applicationSpec+".source", more).([]any)...)
 		delete(extra, "sources")
 	}
 	if len(sources) == 1 {
@@ -128,14 +132,14 @@ func (ch Child) Spec(c *config.Cluster) map[string]any {
 	if ch.Extra.Get("destination", "name") != nil {
 		delete(spec["destination"].(fields), "server") // Argo CD refuses a destination with both
 	}
-	return mergeSpec(spec, extra)
+	return mergeSpec(applicationSpec, spec, extra)
 }
 
 func ignoreDifferences(unstable []manifest.Unstable) []any {
 	entries := make([]any, len(unstable))
 	for i, u := range unstable {
 		entry := fields{"group": u.ID.Group, "kind": u.ID.Kind, "name": u.ID.Name, "namespace": u.ID.Namespace, "jsonPointers": u.Pointers}
-		entries[i] = withoutZeros("", entry)
+		entries[i] = withoutZeros(applicationSpec+".ignoreDifferences", entry)
 	}
 	return entries
 }

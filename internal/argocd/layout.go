@@ -19,7 +19,8 @@ const (
 	WaveAnnotation    = "argocd.argoproj.io/sync-wave"
 )
 
-// The values of WaitAnnotation. Without it, later waves always wait.
+// The values of WaitAnnotation. Without it, later waves wait for an ordered child, and not for an
+// independent one.
 const (
 	WaitNever     = "false"
 	WaitFirstSync = "first-sync"

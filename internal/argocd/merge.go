@@ -6,14 +6,21 @@ import (
 	"strings"
 )
 
+// The starts of the paths in omittedWhenZero.
+const (
+	applicationSpec = "application"
+	projectSpec     = "project"
+)
+
 // mergeSpec lays the user's fields over wavegen's, in place. Maps merge, and lists replace, but for
-// those whose entries guard the service.
-func mergeSpec(spec, extra fields) fields {
+// those whose entries guard the service. path is that of spec.
+func mergeSpec(path string, spec, extra fields) fields {
 	for key, value := range extra {
+		at := path + "." + key
 		switch own := spec[key].(type) {
 		case fields:
 			if more, ok := value.(fields); ok {
-				mergeSpec(own, more)
+				mergeSpec(at, own, more)
 				continue
 			}
 		case []any:
@@ -23,7 +30,7 @@ func mergeSpec(spec, extra fields) fields {
 				value = append(own, more...)
 			}
 		}
-		if spec[key] = withoutZeros(key, value); isZero(key, spec[key]) {
+		if spec[key] = withoutZeros(at, value); omitted(at, spec[key]) {
 			delete(spec, key)
 		}
 	}
@@ -44,30 +51,25 @@ func mergeOptions(own, more []any) []any {
 
 // withoutZeros drops what Argo CD drops when it stores an Application. A root whose child differed
 // from its template in that way would stay OutOfSync.
-func withoutZeros(key string, value any) any {
+func withoutZeros(path string, value any) any {
 	switch v := value.(type) {
 	case fields:
-		if key == "valuesObject" || key == "labels" || key == "annotations" || strings.HasSuffix(key, "list") {
-			return v
-		}
-		for name, field := range v {
-			if v[name] = withoutZeros(name, field); isZero(name, v[name]) {
-				delete(v, name)
+		for key, field := range v {
+			at := path + "." + key
+			if v[key] = withoutZeros(at, field); omitted(at, v[key]) {
+				delete(v, key)
 			}
 		}
 	case []any:
 		for i, item := range v {
-			v[i] = withoutZeros(key, item)
+			v[i] = withoutZeros(path, item)
 		}
 	}
 	return value
 }
 
-// meaningfulZeros are the fields that Argo CD keeps when they are zero.
-var meaningfulZeros = []string{"enabled", "automated", "revisionHistoryLimit", "factor"}
-
-func isZero(key string, value any) bool {
-	if value != nil && slices.Contains(meaningfulZeros, key) {
+func omitted(path string, value any) bool {
+	if _, ok := slices.BinarySearch(omittedWhenZero, path); !ok {
 		return false
 	}
 	switch v := value.(type) {

@@ -48,7 +48,7 @@ func project(c *config.Cluster) ordered {
 		{Key: "apiVersion", Value: apiVersion},
 		{Key: "kind", Value: "AppProject"},
 		{Key: "metadata", Value: fields{"name": c.Name, "namespace": c.ArgoCD.Namespace, "labels": fields{ClusterLabel: c.Name}}},
-		{Key: "spec", Value: mergeSpec(spec, c.Tree.Get("argocd", "project").PlainMap())},
+		{Key: "spec", Value: mergeSpec(projectSpec, spec, c.Tree.Get("argocd", "project").PlainMap())},
 	}
 }
 

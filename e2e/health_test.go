@@ -1,0 +1,113 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/argoproj/argo-cd/v3/util/lua"
+	jsonpatch "github.com/evanphx/json-patch"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"github.com/wavegen-dev/wavegen/e2e/harness"
+)
+
+// settledChild has been healthy for a day.
+const settledChild = `
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  labels: {wavegen.dev/service: api}
+  annotations: {wavegen.dev/rollout: ordered, wavegen.dev/timeout-seconds: "600"}
+spec:
+  source: {repoURL: git, targetRevision: new}
+  destination: {namespace: api}
+status:
+  sync: {status: Synced, comparedTo: {source: {repoURL: git, targetRevision: new}, destination: {namespace: api}}}
+  health: {status: Healthy, lastTransitionTime: LONG_AGO}
+  history: [{id: 0, deployedAt: LONG_AGO}]
+  operationState: {phase: Succeeded, startedAt: LONG_AGO, syncResult: {source: {repoURL: git, targetRevision: new}}}
+`
+
+// healthCases are merge patches of settledChild, with what the root must make of each.
+var healthCases = map[string]string{
+	`{}`: "Healthy",
+	`{status: {health: {status: Suspended}}}`: "Healthy",
+	`{status: {health: {status: Degraded}}}`:  "Degraded",
+
+	`{status: null}`: "Progressing",
+	`{spec: {source: {targetRevision: newer}}}`:                "Progressing",
+	`{spec: {destination: {namespace: other}}}`:                "Progressing",
+	`{spec: {source: null, sources: [{repoURL: git}]}}`:        "Progressing",
+	`{spec: {source: {helm: {valuesObject: {debug: false}}}}}`: "Progressing",
+	`{spec: {source: {directory: {recurse: false}}}}`:          "Healthy",
+	`{operation: {sync: {}}}`:                                  "Progressing",
+
+	`{status: {operationState: {phase: Running, startedAt: IN_TIME}}}`:                         "Progressing",
+	`{status: {operationState: {phase: Running, startedAt: TOO_LATE}}}`:                        "Degraded",
+	`{status: {operationState: {phase: Failed}}}`:                                              "Degraded",
+	`{status: {operationState: {phase: Failed, syncResult: {source: {targetRevision: old}}}}}`: "Healthy",
+	`{status: {conditions: [{type: ComparisonError, message: bad}]}}`:                          "Degraded",
+	`{status: {sync: null, conditions: [{type: InvalidSpecError, message: bad}]}}`:             "Degraded",
+	`{status: {conditions: [{type: OrphanedResourceWarning, message: fine}]}}`:                 "Healthy",
+
+	`{status: {health: {status: Progressing, lastTransitionTime: IN_TIME}}}`:             "Progressing",
+	`{status: {health: {status: Progressing, lastTransitionTime: TOO_LATE}}}`:            "Degraded",
+	`{status: {health: {status: Progressing}, history: [{id: 1, deployedAt: IN_TIME}]}}`: "Progressing",
+	`{status: {sync: {status: OutOfSync}, history: [{id: 1, deployedAt: IN_TIME}]}}`:     "Progressing",
+	`{status: {sync: {status: OutOfSync}}}`:                                              "Degraded",
+
+	`{metadata: {labels: null}, status: null}`:                                                                                              "Healthy",
+	`{metadata: {annotations: {wavegen.dev/wait: "false"}}, status: null}`:                                                                  "Healthy",
+	`{metadata: {annotations: {wavegen.dev/rollout: independent}}, status: null}`:                                                           "Healthy",
+	`{metadata: {annotations: {wavegen.dev/rollout: independent, wavegen.dev/wait: first-sync}}, status: null}`:                             "Progressing",
+	`{metadata: {annotations: {wavegen.dev/rollout: independent, wavegen.dev/wait: first-sync}}, status: {sync: null, history: [{id: 1}]}}`: "Healthy",
+}
+
+// TestHealthCheck runs the script from the chart values in Argo CD's own interpreter. It is not
+// parallel, because it changes the time zone.
+func TestHealthCheck(t *testing.T) {
+	r := harness.NewOfflineRepo(t, "health", deploymentService("api"))
+	r.Commit()
+	var values struct {
+		Configs struct{ CM map[string]string }
+	}
+	text, err := os.ReadFile(filepath.Join(r.Dir, "generated/health/bootstrap/argocd/values.yaml"))
+	if err == nil {
+		err = yaml.Unmarshal(text, &values)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	ago := func(d time.Duration) string { return fmt.Sprintf("%q", time.Now().Add(-d).UTC().Format(time.RFC3339)) }
+	times := strings.NewReplacer("LONG_AGO", ago(24*time.Hour), "TOO_LATE", ago(11*time.Minute), "IN_TIME", ago(time.Minute))
+	toJSON := func(text string) []byte {
+		encoded, err := yaml.YAMLToJSON([]byte(times.Replace(text)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return encoded
+	}
+	defer func(zone *time.Location) { time.Local = zone }(time.Local)
+	for _, hours := range []int{0, -8, 9} {
+		time.Local = time.FixedZone("", hours*3600)
+		for patch, want := range healthCases {
+			child := &unstructured.Unstructured{}
+			patched, err := jsonpatch.MergePatch(toJSON(settledChild), toJSON(patch))
+			if err == nil {
+				err = child.UnmarshalJSON(patched)
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+			got, err := lua.VM{}.ExecuteHealthLua(child, values.Configs.CM["resource.customizations.health.argoproj.io_Application"])
+			if err != nil || string(got.Status) != want {
+				t.Errorf("at UTC%+d, %s: got %v, %v; want %s", hours, patch, got, err, want)
+			}
+		}
+	}
+}
