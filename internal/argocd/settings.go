@@ -2,10 +2,12 @@ package argocd
 
 import (
 	_ "embed" // for the health checks
+	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/wavegen-dev/wavegen/internal/config"
+	"github.com/wavegen-dev/wavegen/internal/finding"
 	"github.com/wavegen-dev/wavegen/internal/tree"
 	"github.com/wavegen-dev/wavegen/internal/yamlfile"
 )
@@ -54,28 +56,26 @@ func settingsFiles(c *config.Cluster) tree.Files {
 	}
 }
 
-// Script is how a health check for Applications compares with wavegen's.
-type Script int
-
-// The kinds of script.
-const (
-	NoScript      Script = iota
-	ForeignScript        // someone else's
-	ChangedScript        // wavegen's, but edited or of another version
-	CurrentScript        // wavegen's, perhaps after lines of the user's own
-)
-
-// CompareScript classifies the value of HealthKey. White space does not count.
-func CompareScript(script string) Script {
-	squeezed := func(text string) string { return strings.Join(strings.Fields(text), " ") }
-	mark, _, _ := strings.Cut(healthCheck, ":")
-	switch script = squeezed(script); {
-	case script == "":
-		return NoScript
-	case strings.Contains(script, squeezed(healthCheck)):
-		return CurrentScript
-	case strings.Contains(script, mark):
-		return ChangedScript
+// CheckSettings says what the data of SettingsMap or ParametersMap lacks. The caller adds the place and the fix.
+func CheckSettings(configMap string, data map[string]any) (finding.Finding, bool) {
+	if configMap == ParametersMap {
+		seconds, _ := strconv.Atoi(fmt.Sprint(data[WaveDelayKey]))
+		return finding.Warnf(finding.OrderingDisabled, finding.Pos{}, "%s does not set %s to at least %d, so a busy Argo CD may release a wave early",
+			ParametersMap, WaveDelayKey, WaveDelay), seconds < WaveDelay
 	}
-	return ForeignScript
+	// Users may put lines of their own first, and charts change the white space.
+	script, _ := data[HealthKey].(string)
+	script = squeezed(script)
+	mark, _, _ := strings.Cut(healthCheck, ":")
+	switch {
+	case strings.Contains(script, squeezed(healthCheck)):
+		return finding.Finding{}, false
+	case strings.Contains(script, mark):
+		return finding.Warnf(finding.OrderingDisabled, finding.Pos{}, "%s has an edited copy of wavegen's health check, or another version's", SettingsMap), true
+	case script == "":
+		return finding.Errorf(finding.OrderingDisabled, finding.Pos{}, "%s lacks wavegen's health check, so no wave waits for the one before", SettingsMap), true
+	}
+	return finding.Errorf(finding.OrderingDisabled, finding.Pos{}, "%s has another health check for Applications than wavegen's, so updates do not go in order", SettingsMap), true
 }
+
+func squeezed(text string) string { return strings.Join(strings.Fields(text), " ") }
