@@ -20,7 +20,8 @@ configs:
       -- Healthy is what Argo CD assumes of an Application when it has no check.
       if labels["wavegen.dev/service"] == nil then return is("Healthy") end
       local wait = notes["wavegen.dev/wait"]
-      if wait == "false" or (wait == "first-sync" and (last.id or 0) > 0) then
+      local awaited = notes["wavegen.dev/rollout"] ~= "independent" or (wait == "first-sync" and (last.id or 0) == 0)
+      if wait == "false" or not awaited then
         return is("Healthy", "later waves do not wait for it")
       end
 

@@ -12,7 +12,6 @@ metadata:
     argocd.argoproj.io/sync-wave: "2"
     wavegen.dev/rollout: independent
     wavegen.dev/timeout-seconds: "600"
-    wavegen.dev/wait: "false"
   finalizers:
     - resources-finalizer.argocd.argoproj.io
 spec:
@@ -34,5 +33,6 @@ spec:
         factor: 2
         maxDuration: 1m
       limit: 5
+      refresh: true
     syncOptions:
       - CreateNamespace=true
