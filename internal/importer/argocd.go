@@ -90,7 +90,9 @@ func objectsIn(name string, content []byte) ([]*data.Node, error) {
 			if o.Get("kind") == nil && o.Get("spec", "destination") != nil && o.Get("spec", "project") != nil {
 				o = o.With("kind", data.From("Application", o.Pos)).With("apiVersion", data.From("argoproj.io/v1alpha1", o.Pos))
 			}
-			objects = append(objects, o)
+			if o.Get("kind") != nil && o.Get("items") == nil {
+				objects = append(objects, o)
+			}
 		}
 	}
 	return objects, nil

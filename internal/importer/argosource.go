@@ -71,6 +71,11 @@ func (a *application) readSources() (split []*service) {
 		}
 		dir, found := a.locate(source, source.Get("path").Str())
 		has := func(file string) bool { return a.request.Repo.Exists(path.Join(dir, file)) }
+		for _, file := range []string{".argocd-source.yaml", ".argocd-source-" + a.object.Get("metadata", "name").Str() + ".yaml"} {
+			if found && has(file) {
+				a.lose("move its parameters into the definition, and delete it", "%s overrides its parameters", path.Join(dir, file))
+			}
+		}
 		switch {
 		case !found:
 			a.lose("copy it to the same path in this repository, and import again", "its source %q in %s is not in this repository", source.Get("path").Str(), withoutLogin(address))
@@ -303,7 +308,6 @@ func (a *application) readDirectory(options *data.Node, dir string) {
 		}
 		content, _ := a.request.Repo.Read(path.Join(dir, file))
 		objects, broken := objectsIn(file, content)
-		objects = slices.DeleteFunc(objects, func(o *data.Node) bool { return o.Get("kind") == nil })
 		if !wanted || len(objects) == 0 && broken == nil || strings.Contains(string(content), "+argocd:skip-file-rendering") {
 			whole = false
 			continue

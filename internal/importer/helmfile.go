@@ -269,19 +269,15 @@ func (h helmfileRelease) readValues(s *service, dirs []string) {
 			s.addValues(fmt.Sprintf("values[%d]", i), encoded)
 			continue
 		}
-		contents := readMatching(dirs, name)
-		switch {
+		switch content, found := readFirst(dirs, name); {
 		case strings.HasSuffix(name, ".gotmpl"):
 			s.lose("import the output of `helmfile build --embed-values`", "its values file %s is a template", name)
-			continue
-		case len(contents) > 0:
-		case cmp.Or(h.MissingFileHandler, h.file.MissingFileHandler, "Error") != "Error":
+		case found:
+			s.addValues(name, content)
+		case cmp.Or(h.MissingFileHandler, h.file.MissingFileHandler, "Error") != "Error" && !strings.ContainsAny(name, "*:"):
 			s.note("", "its values file %s does not exist, which helmfile ignored", withoutLogin(name))
 		default:
 			s.lose("import the output of `helmfile build --embed-values`", "its values file %s cannot be read", withoutLogin(name))
-		}
-		for _, content := range contents {
-			s.addValues(name, content)
 		}
 	}
 	// Helm applies --set, then --set-string, then --set-file.
@@ -302,32 +298,21 @@ func (h helmfileRelease) readValues(s *service, dirs []string) {
 		if setting.Value != "" || setting.File == "" {
 			continue
 		}
-		if contents := readMatching(dirs, setting.File); len(contents) == 1 {
-			s.setText(escapeSetting.Replace(setting.Name), string(contents[0]))
+		if content, found := readFirst(dirs, setting.File); found {
+			s.setText(escapeSetting.Replace(setting.Name), string(content))
 		} else {
 			s.lose("put its text under helm.values", "the file %s of a setting cannot be read", setting.File)
 		}
 	}
 }
 
-// readMatching reads the files that a pattern matches under the first of dirs that has any.
-func readMatching(dirs []string, pattern string) [][]byte {
+// readFirst reads a file under the first of dirs that has it.
+func readFirst(dirs []string, name string) (content []byte, found bool) {
 	for _, dir := range dirs {
-		names := []string{resolve(dir, pattern)}
-		if !isFile(names[0]) {
-			names, _ = filepath.Glob(names[0])
-		}
-		var contents [][]byte
-		for _, name := range slices.DeleteFunc(names, func(name string) bool { return !isFile(name) }) {
-			content, err := readInput(name, nil)
-			if err != nil {
-				return nil
-			}
-			contents = append(contents, content)
-		}
-		if len(contents) > 0 {
-			return contents
+		if file := resolve(dir, name); isFile(file) {
+			content, err := readInput(file, nil)
+			return content, err == nil
 		}
 	}
-	return nil
+	return nil, false
 }

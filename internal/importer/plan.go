@@ -33,7 +33,13 @@ func servicesLine(services []*service) string {
 func (im *importer) choosePlanDir(services []*service) string {
 	base := path.Join(handOverDir, im.request.Cluster, string(im.request.Tool))
 	for dir, n := base, 2; ; dir, n = fmt.Sprintf("%s-%d", base, n), n+1 {
-		if text, err := im.request.Repo.ReadText(path.Join(dir, "README.md")); err != nil || bytes.Contains(text, []byte(servicesLine(services))) {
+		text, err := im.request.Repo.ReadText(path.Join(dir, "README.md"))
+		_, listed, _ := strings.Cut(string(text), "\nServices: ")
+		listed, _, _ = strings.Cut(listed, ".")
+		superseded := im.request.Force && !slices.ContainsFunc(strings.Split(listed, ", "), func(name string) bool {
+			return !slices.ContainsFunc(services, func(s *service) bool { return s.name == name })
+		})
+		if err != nil || superseded || bytes.Contains(text, []byte(servicesLine(services))) {
 			return dir
 		}
 	}
