@@ -180,7 +180,18 @@ releases:
 	write(t, root, "helmfile.yaml", helmfile)
 	want := helmfileTemplate(t, root)
 	requireSame(t, imported(t, root, importer.Helmfile, []byte(helmfile)), want, nil)
-	requireSame(t, imported(t, root, importer.Helmfile, run(t, root, "helmfile", "build", "--embed-values")), want, nil)
+	requireSame(t, imported(t, root, importer.Helmfile, run(t, root, "helmfile", "build")), want, nil)
+
+	// Embedding turns a file's `yes` into text, and only a warning is left to give.
+	r, err := repo.Open(root)
+	if err != nil {
+		t.Fatal(err)
+	}
+	embedded := importer.Input{Name: "-", Content: run(t, root, "helmfile", "build", "--embed-values")}
+	result, err := importer.Run(t.Context(), importer.Request{Tool: importer.Helmfile, Repo: r, Cluster: "prod", Inputs: []importer.Input{embedded}})
+	if err != nil || !strings.Contains(fmt.Sprint(result.Findings), `values[0] sets inFile to the text "yes"`) {
+		t.Error(err, result)
+	}
 }
 
 // imported returns what Helm makes of the values that the imported service gives to Argo CD.

@@ -259,6 +259,8 @@ func lockedVersion(helmfile, chart, repository string) string {
 	return ""
 }
 
+var quotedTruth = regexp.MustCompile(`(?mi)(\S+): ("(?:yes|no|on|off|y|n)")$`)
+
 var escapeSetting = strings.NewReplacer("{", `\{`, "}", `\}`, ",", `\,`)
 
 func (h helmfileRelease) readValues(s *service, dirs []string) {
@@ -267,6 +269,12 @@ func (h helmfileRelease) readValues(s *service, dirs []string) {
 		if !isFile {
 			encoded, _ := yaml.Marshal(entry) // it quotes `yes`, as helmfile does for Helm
 			s.addValues(fmt.Sprintf("values[%d]", i), encoded)
+			for _, match := range quotedTruth.FindAllSubmatch(encoded, -1) {
+				if h.file.FilePath != "" {
+					s.warn(finding.HandOver, "if it stood unquoted in a values file, Helm read it as true or false: write that",
+						"values[%d] sets %s to the text %s, which --embed-values may have made of a boolean", i, match[1], match[2])
+				}
+			}
 			continue
 		}
 		switch content, found := readFirst(dirs, name); {
