@@ -1,15 +1,21 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/wavegen-dev/wavegen/internal/config"
+	"github.com/wavegen-dev/wavegen/internal/fetch"
 	"github.com/wavegen-dev/wavegen/internal/scaffold"
+	"github.com/wavegen-dev/wavegen/internal/tree"
+	"github.com/wavegen-dev/wavegen/internal/vendoring"
 )
 
 func (c *cli) addCommand() *cobra.Command {
@@ -18,18 +24,28 @@ func (c *cli) addCommand() *cobra.Command {
 
 func (c *cli) addServiceCommand() *cobra.Command {
 	var s scaffold.Service
+	var noVendor bool
+	client := &fetch.Client{}
 	cmd := &cobra.Command{
 		Use:   "service NAME",
 		Short: "Start a service from a chart, an image or nothing",
+		Long:  "Start a service. A remote chart is vendored first: if that fails, nothing is written.",
 		Example: `  wavegen add service api --image registry.example.com/api:1.0 --port 8080
   wavegen add service podinfo --repo https://charts.example.com --chart podinfo --version 6.9.0`,
 		Args: cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			s.Name = args[0]
 			if s.Repo == "" && s.Chart != "" {
 				return errors.New("--chart needs --repo and --version")
 			}
-			return c.add(config.ServicesDir, s.Name, func(*config.Project) scaffold.Files { return s.Files() })
+			added, err := c.propose(config.ServicesDir, s.Name, func(*config.Project) scaffold.Files { return s.Files() })
+			if err != nil {
+				return err
+			}
+			if s.Repo == "" || noVendor {
+				return c.save(added, editNext)
+			}
+			return c.saveVendored(cmd.Context(), s.Name, added, client)
 		},
 	}
 	flags := cmd.Flags()
@@ -39,6 +55,8 @@ func (c *cli) addServiceCommand() *cobra.Command {
 	flags.StringVar(&s.Version, "version", "", "the chart's exact `VERSION`")
 	flags.StringVar(&s.Image, "image", "", "the `IMAGE` of a workload")
 	flags.IntVar(&s.Port, "port", 0, "the `PORT` that the workload listens on")
+	flags.BoolVar(&noVendor, "no-vendor", false, "do not fetch the chart")
+	addFetchFlags(cmd, client)
 	cmd.MarkFlagsRequiredTogether("repo", "version")
 	cmd.MarkFlagsMutuallyExclusive("repo", "image")
 	cmd.MarkFlagsMutuallyExclusive("repo", "port")
@@ -55,7 +73,11 @@ func (c *cli) addClusterCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			cluster.Name = args[0]
-			return c.add(config.ClustersDir, cluster.Name, func(p *config.Project) scaffold.Files { return cluster.Among(p).Files() })
+			added, err := c.propose(config.ClustersDir, cluster.Name, func(p *config.Project) scaffold.Files { return cluster.Among(p).Files() })
+			if err != nil {
+				return err
+			}
+			return c.save(added, editNext)
 		},
 	}
 	flags := cmd.Flags()
@@ -68,29 +90,47 @@ func (c *cli) addClusterCommand() *cobra.Command {
 	return cmd
 }
 
-func (c *cli) add(dir, name string, files func(*config.Project) scaffold.Files) error {
+const editNext = "edit it, then run wavegen render"
+
+// propose returns the files of a new service or cluster if they are valid, and lets c.repo show them.
+func (c *cli) propose(dir, name string, files func(*config.Project) scaffold.Files) (scaffold.Files, error) {
 	if err := config.CheckName(name); err != nil {
-		return err
+		return nil, err
 	}
 	r, err := c.open()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	project, _, err := config.Open(r)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	taken := map[string][]string{config.ServicesDir: project.Services, config.ClustersDir: project.Clusters}[dir]
 	if slices.Contains(taken, name) {
-		return fmt.Errorf("%s exists already", path.Join(dir, name))
+		return nil, fmt.Errorf("%s exists already", path.Join(dir, name))
 	}
 	added := files(project)
 	if err := scaffold.RefuseOverwrite(r, added); err != nil {
-		return err
+		return nil, err
 	}
 	c.repo = r.With(added)
 	if findings := scaffold.Mistakes(c.repo, dir, name); len(findings) > 0 {
+		return nil, cmp.Or(c.report(findings, nil), errFindings)
+	}
+	return added, nil
+}
+
+func (c *cli) saveVendored(ctx context.Context, service string, added scaffold.Files, client *fetch.Client) error {
+	options := c.vendorOptions(client)
+	options.Services = []string{service}
+	vendored, findings, err := vendoring.Run(ctx, c.repo, options)
+	if err != nil {
+		return fmt.Errorf("%w\nnothing was written; --no-vendor adds the service without its chart", err)
+	} else if vendored == nil {
 		return c.report(findings, nil)
 	}
-	return c.save(added, "edit it, then run wavegen render")
+	if err := tree.Save(c.repo.Root(), added); err != nil {
+		return err
+	}
+	return c.report(findings, saved{Files: append(vendored.Written(), slices.Sorted(maps.Keys(added))...), next: editNext})
 }

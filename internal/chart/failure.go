@@ -14,6 +14,7 @@ type Failure struct {
 	Pos     finding.Pos
 	Message string
 	Hint    string
+	Limit   bool // the templates went past a limit
 }
 
 func (f *Failure) Error() string { return f.Message }
@@ -42,6 +43,10 @@ func loadFailure(dir string, err error) *Failure {
 // renderFailure places an error of the template engine at the first template that it names.
 func (c *Chart) renderFailure(err error) *Failure {
 	message := strings.Join(strings.Fields(err.Error()), " ")
+	if exceeded := pastLimit(err); exceeded != nil {
+		template, _, _ := strings.Cut(message, ": ")
+		return &Failure{Pos: finding.Pos{File: c.fileOf(template)}, Message: exceeded.Error(), Limit: true}
+	}
 	match := templateLine.FindStringSubmatch(message)
 	if match == nil {
 		return &Failure{Message: message}
@@ -54,5 +59,8 @@ func (c *Chart) renderFailure(err error) *Failure {
 // fileOf is the repository's path for a name that Helm gives a template.
 func (c *Chart) fileOf(template string) string {
 	_, inChart, _ := strings.Cut(template, "/")
+	if parts := strings.SplitN(inChart, "/", 3); len(parts) == 3 && c.origins[parts[1]] != "" {
+		return path.Join(c.origins[parts[1]], parts[2])
+	}
 	return path.Join(c.Dir, inChart)
 }

@@ -17,8 +17,9 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/ignore"
 
-	"github.com/wavegen-dev/wavegen/internal/limit"
+	"github.com/wavegen-dev/wavegen/internal/memo"
 	"github.com/wavegen-dev/wavegen/internal/repo"
+	"github.com/wavegen-dev/wavegen/internal/values"
 )
 
 // Chart is a loaded chart. It is never changed, so one serves every render.
@@ -26,13 +27,33 @@ type Chart struct {
 	Dir    string // in the repository
 	Digest [sha256.Size]byte
 
-	helm        *helmchart.Chart
-	listsAPIs   bool
+	files     []File
+	helm      *helmchart.Chart
+	listsAPIs bool
+	origins   map[string]string // of an umbrella: each subchart's directory in the repository
+
+	// What is worked out once, when first needed.
+	parsed      memo.Table[parsedFile, memo.Result[trees]]
+	schemas     memo.Table[*byte, *schema]
+	spelled     memo.Table[string, bool]
 	lookupWords func() []string
+	keys        func() *values.Keys
 }
 
 // Name is the name in Chart.yaml.
 func (c *Chart) Name() string { return c.helm.Name() }
+
+// Version is the version in Chart.yaml.
+func (c *Chart) Version() string { return c.helm.Metadata.Version }
+
+// Files are the files that Helm loads.
+func (c *Chart) Files() []File { return c.files }
+
+// Keys is what the chart knows of values.
+func (c *Chart) Keys() *values.Keys { return c.keys() }
+
+// Defaults is the chart's values.yaml. It must not be changed.
+func (c *Chart) Defaults() map[string]any { return c.helm.Values }
 
 // Load reads the chart in dir as Helm would, but through the repository's confinement.
 func Load(r *repo.Repo, dir string) (*Chart, error) {
@@ -44,46 +65,70 @@ func Load(r *repo.Repo, dir string) (*Chart, error) {
 	if _, err := r.IsDir(path.Join(dir, "Chart.yaml")); errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s is not a chart: it has no Chart.yaml", dir)
 	}
-	files, err := readFiles(r, dir)
-	if err != nil {
-		return nil, err
-	}
-	digest := sha256.New()
-	for _, file := range files {
-		_, _ = fmt.Fprintf(digest, "%q %d\n", file.Name, len(file.Data))
-		digest.Write(file.Data)
-	}
-	loaded, err := loader.LoadFiles(files)
-	if err != nil {
-		return nil, loadFailure(dir, err)
-	}
-	c := &Chart{Dir: dir, Digest: [sha256.Size]byte(digest.Sum(nil)), helm: loaded, listsAPIs: listsAPIs(loaded)}
-	c.lookupWords = sync.OnceValue(func() []string { return wordsNearLookup(loaded) })
-	return c, c.installable()
-}
-
-func readFiles(r *repo.Repo, dir string) ([]*archive.BufferedFile, error) {
 	rules, err := ignoreRules(r, dir)
 	if err != nil {
 		return nil, err
 	}
-	names, err := r.Files(dir, func(name string, isDir bool) bool { return rules.Ignore(name, entry{isDir: isDir}) })
+	files, err := ReadFiles(r, dir, func(name string, isDir bool) bool { return rules.Ignore(name, entry{isDir: isDir}) })
 	if err != nil {
 		return nil, err
 	}
-	var files []*archive.BufferedFile
-	size := 0
-	for _, name := range names {
+	return FromFiles(dir, files)
+}
+
+// ReadFiles reads the files under dir, within the limits on a chart. skip may be nil.
+func ReadFiles(r *repo.Repo, dir string, skip func(name string, isDir bool) bool) ([]File, error) {
+	names, err := r.Files(dir, skip)
+	if err != nil {
+		return nil, err
+	}
+	files, left := make([]File, len(names)), newAllowance()
+	for i, name := range names {
 		content, err := r.Read(path.Join(dir, name))
 		if err != nil {
 			return nil, err
 		}
-		if size += len(content); size > limit.ChartSize {
-			return nil, limit.Exceeded("the chart %s is larger than the limit of %d MiB", dir, limit.ChartSize>>20)
+		if err := left.spend(int64(len(content))); err != nil {
+			return nil, fmt.Errorf("%s: %w", dir, err)
 		}
-		files = append(files, &archive.BufferedFile{Name: name, Data: repo.UnixLineEnds(bytes.TrimPrefix(content, []byte("\uFEFF")))})
+		files[i] = File{name, content}
+	}
+	if err := left.spendNested(files, 0); err != nil {
+		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
 	return files, nil
+}
+
+// FromFiles loads the chart that has these files in dir.
+func FromFiles(dir string, files []File) (*Chart, error) {
+	c, digest := &Chart{Dir: dir}, sha256.New()
+	var buffered []*archive.BufferedFile
+	for _, file := range files {
+		if path.Dir(file.Name) == "templates" && path.Base(file.Name)[0] == '.' { // Helm always ignores these
+			continue
+		}
+		file.Data = repo.UnixLineEnds(bytes.TrimPrefix(file.Data, []byte("\uFEFF")))
+		_, _ = fmt.Fprintf(digest, "%q %d\n", file.Name, len(file.Data))
+		digest.Write(file.Data)
+		c.files, buffered = append(c.files, file), append(buffered, &archive.BufferedFile{Name: file.Name, Data: file.Data})
+	}
+	loaded, err := loader.LoadFiles(buffered)
+	if err != nil {
+		return nil, loadFailure(dir, err)
+	}
+	c.Digest, c.helm, c.listsAPIs = [sha256.Size]byte(digest.Sum(nil)), clone(loaded), listsAPIs(loaded)
+	c.lookupWords = sync.OnceValue(func() []string { return wordsNearLookup(loaded) })
+	c.keys = sync.OnceValue(func() *values.Keys { return values.Learn(c.helm, c.parse) })
+	return c, c.installable()
+}
+
+// Umbrella loads a generated chart. origins gives the directory that each subchart was copied from.
+func Umbrella(files []File, origins map[string]string) (*Chart, error) {
+	c, err := FromFiles("", files)
+	if err == nil {
+		c.origins = origins
+	}
+	return c, err
 }
 
 func ignoreRules(r *repo.Repo, dir string) (*ignore.Rules, error) {

@@ -27,6 +27,7 @@ const (
 	GarbledValue           Code = "garbled-value"
 	UnstableOutput         Code = "unstable-output"
 	UnmatchedPatch         Code = "unmatched-patch"
+	UmbrellaDifference     Code = "umbrella-difference"
 	InvalidObject          Code = "invalid-object"
 	RemovedAPI             Code = "removed-api"
 	UnknownKind            Code = "unknown-kind"
@@ -46,7 +47,7 @@ var Codes = []Code{
 	InvalidDefinition, MissingRef, UnknownDependency, DependencyCycle, EmptyService, NameConflict, OrderingDisabled,
 	StaleOutput, RefDrift, SensitiveRef, InvalidRefs, ServiceAccountMismatch, TerraformInCluster, NotImported, HandOver,
 	ChartError, ChartMismatch, NotInspected,
-	UnknownValue, GarbledValue, UnstableOutput, UnmatchedPatch, InvalidObject, RemovedAPI, UnknownKind, DuplicateObject,
+	UnknownValue, GarbledValue, UnstableOutput, UnmatchedPatch, UmbrellaDifference, InvalidObject, RemovedAPI, UnknownKind, DuplicateObject,
 	MissingStorageClass, Unschedulable, HookDeadlock, PlainSecret, DestructiveChange, PathEscape, LimitExceeded,
 	UnusedAllow,
 }

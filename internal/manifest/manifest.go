@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"sync"
 
 	"github.com/wavegen-dev/wavegen/internal/chart"
+	"github.com/wavegen-dev/wavegen/internal/chartlock"
 	"github.com/wavegen-dev/wavegen/internal/config"
 	"github.com/wavegen-dev/wavegen/internal/data"
 	"github.com/wavegen-dev/wavegen/internal/finding"
@@ -58,13 +60,22 @@ type Builder struct {
 	repo           *repo.Repo
 	renderer       *chart.Renderer
 	charts         memo.Table[string, memo.Result[*chart.Chart]]
+	lock           func() (*chartlock.Lock, error)
+	vendored       memo.Table[string, memo.Result[*chart.Chart]]
+	umbrellas      memo.Table[string, *umbrella]
+	patched        memo.Table[patching, memo.Result[[]*kube.Object]]
 	documents      memo.Table[string, memo.Result[[]*data.Node]]
 	files          memo.Table[string, objectsRead]
 	kustomizations memo.Table[string, kustomized]
 }
 
 // NewBuilder returns a Builder for one run over a repository.
-func NewBuilder(r *repo.Repo) *Builder { return &Builder{repo: r, renderer: chart.NewRenderer()} }
+func NewBuilder(r *repo.Repo) *Builder {
+	b := &Builder{repo: r, renderer: chart.NewRenderer()}
+	b.lock = sync.OnceValues(func() (*chartlock.Lock, error) { return chartlock.Read(r) })
+	b.patched.Budget = 20_000
+	return b
+}
 
 // job is the building of one bundle.
 type job struct {
@@ -74,6 +85,9 @@ type job struct {
 	capabilities chart.Capabilities
 	bundle       *Bundle
 	findings     finding.List
+
+	releases []*release
+	rendered *chart.Rendered // of the chart or the umbrella, if that succeeded
 }
 
 // Build combines a service's sources. If the findings hold an error, the bundle is partial.
@@ -84,6 +98,12 @@ func (b *Builder) Build(s *config.Service, c *config.Cluster, capabilities chart
 	j.addManifests()
 	j.addResources()
 	j.addWorkload()
+	if patches := s.Tree.Get("patches").Elements(); len(patches) > 0 {
+		j.applyPatches(patches)
+	} else if j.rendered != nil {
+		j.guardUnstable(j.rendered)
+	}
+	j.reportGarbles()
 	if !j.findings.HasErrors() && !j.bundle.Uninspected && len(j.bundle.Objects()) == 0 {
 		j.report(finding.Errorf(finding.EmptyService, s.Tree.Pos, "the service deploys no object, and Argo CD would pass it as healthy").
 			WithHint("give it helm, kustomize, manifests, resources or workload, or set enabled: false"))

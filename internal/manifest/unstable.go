@@ -14,54 +14,90 @@ import (
 const lastingFix = "set the value, or give the chart an existing Secret, from an ExternalSecret or cert-manager"
 
 // guardUnstable tells Argo CD to leave alone the fields that each render would change.
-func (j *job) guardUnstable(rendered *chart.Rendered, at finding.Pos) {
+func (j *job) guardUnstable(rendered *chart.Rendered) {
 	if rendered.Uses == 0 {
 		return
 	}
-	warn := func(hint, format string, args ...any) {
-		j.report(finding.Warnf(finding.UnstableOutput, at, format, args...).WithHint(hint))
+	warn := func(o *kube.Object, hint, format string, args ...any) {
+		j.report(finding.Warnf(finding.UnstableOutput, j.releaseOf(o).Tree.Pos, format, args...).WithHint(hint))
 	}
 	varying := chart.Compare(rendered.Objects, rendered.Again)
 	for _, d := range varying {
 		switch o := d.Object; {
 		case o.Phase() == kube.Never, o.IsHook() && !o.Is("", "Secret"): // a hook is made anew in any case
 		case d.Gone:
-			warn("look for a value that fixes its name", "the name of a %s from %s depends on %s, so each sync replaces the object", o.Kind, o.Pos.File, causes(rendered.Uses))
+			warn(d.Object, "look for a value that fixes its name", "the name of a %s from %s depends on %s, so each sync replaces the object", o.Kind, o.Pos.File, causes(rendered.Uses))
 		case o.IsHook():
-			warn(lastingFix, "the hook %s gets a new %s on each sync, and Argo CD cannot keep a hook's fields", o, fieldList(d.Paths))
+			warn(o, lastingFix, "the hook %s gets a new %s on each sync, and Argo CD cannot keep a hook's fields", o, fieldList(d.Paths))
 		default:
 			j.ignore(o, d.Paths)
-			warn("Argo CD is told to keep what the cluster has, so it will not renew or add such a field; the lasting fix: "+lastingFix,
+			warn(d.Object, "Argo CD is told to keep what the cluster has, so it will not renew or add such a field; the lasting fix: "+lastingFix,
 				"%s differs on each render in %s, through %s", o, fieldList(d.Paths), causes(rendered.Uses))
 		}
 	}
 	for _, d := range lookedUp(rendered.Objects, rendered.Existing, varying) {
 		if d.Gone {
-			warn("look for a value that decides it", "whether the chart renders %s depends on lookup, which finds nothing under Argo CD", d.Object)
+			warn(d.Object, "look for a value that decides it", "whether the chart renders %s depends on lookup, which finds nothing under Argo CD", d.Object)
 			continue
 		}
 		j.ignore(d.Object, d.Paths)
-		warn("Argo CD is told to keep what the cluster has, so a later change to it is not applied; the lasting fix: "+lastingFix,
+		warn(d.Object, "Argo CD is told to keep what the cluster has, so a later change to it is not applied; the lasting fix: "+lastingFix,
 			"%s takes %s from lookup, which finds nothing under Argo CD", d.Object, fieldList(d.Paths))
+	}
+}
+
+// refuseUnstable is for objects that would be committed. What differs in them are stand-ins that
+// anyone can predict, so no exception lets them through.
+func (j *job) refuseUnstable(objects, again, existing []*kube.Object) {
+	const hint = "patches commit the chart's objects; drop the patches, patch the field away, or " + lastingFix
+	varying := chart.Compare(objects, again)
+	for _, d := range varying {
+		at, what := j.releaseOf(d.Object).Tree.Pos, fmt.Sprintf("%s of %s", fieldList(d.Paths), d.Object)
+		if d.Gone {
+			what = fmt.Sprintf("the name of a %s from %s", d.Object.Kind, d.Object.Pos.File)
+		}
+		found := finding.List{finding.Errorf(finding.UnstableOutput, at, "%s depends on %s, and would be committed", what, causes(j.rendered.Uses))}
+		if d.Object.Is("", "Secret") && j.rendered.Uses&chart.Random != 0 {
+			found = append(found, finding.Errorf(finding.PlainSecret, at, "the chart generates %s, which would be written to generated/", what))
+		}
+		for _, f := range found {
+			f.Hint, f.Firm = hint, true
+			j.report(f)
+		}
+	}
+	for _, d := range lookedUp(objects, existing, varying) {
+		j.report(finding.Errorf(finding.UnstableOutput, j.releaseOf(d.Object).Tree.Pos,
+			"%s depends on lookup, and would be committed as if the cluster were empty", strings.TrimPrefix(fmt.Sprintf("%s of %s", fieldList(d.Paths), d.Object), " of ")).WithHint(hint))
 	}
 }
 
 // lookedUp gives the fields that depend on lookup alone, of the objects that Argo CD tracks.
 func lookedUp(objects, existing []*kube.Object, varying []chart.Difference) []chart.Difference {
 	var found []chart.Difference
-	for _, d := range chart.Compare(objects, existing) {
-		var known chart.Difference
-		if i := slices.IndexFunc(varying, func(v chart.Difference) bool { return v.Object == d.Object }); i >= 0 {
-			known = varying[i]
-		}
-		d.Paths = slices.DeleteFunc(d.Paths, func(path []string) bool {
-			return d.Object.Get(path...) == nil || slices.ContainsFunc(known.Paths, func(p []string) bool { return slices.Equal(p, path) })
-		})
-		if !d.Object.IsHook() && (len(d.Paths) > 0 || (d.Gone && known.Object == nil)) {
+	for _, d := range without(chart.Compare(objects, existing), varying) {
+		d.Paths = slices.DeleteFunc(d.Paths, func(path []string) bool { return d.Object.Get(path...) == nil })
+		if !d.Object.IsHook() && (d.Gone || len(d.Paths) > 0) {
 			found = append(found, d)
 		}
 	}
 	return found
+}
+
+// without leaves out of some differences what others, of the same objects, already account for.
+func without(differences, known []chart.Difference) []chart.Difference {
+	var left []chart.Difference
+	for _, d := range differences {
+		if i := slices.IndexFunc(known, func(k chart.Difference) bool { return k.Object == d.Object }); i >= 0 {
+			d.Paths = slices.DeleteFunc(d.Paths, func(path []string) bool {
+				return slices.ContainsFunc(known[i].Paths, func(p []string) bool { return slices.Equal(p, path) })
+			})
+			if len(d.Paths) == 0 || known[i].Gone {
+				continue
+			}
+		}
+		left = append(left, d)
+	}
+	return left
 }
 
 var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
