@@ -34,3 +34,7 @@ checksum:
 
 changelog:
   use: git
+
+release:
+  github: {owner: wavegen-dev, name: wavegen}
+  draft: true
