@@ -20,8 +20,8 @@ import (
 type fixed struct {
 	path     string
 	fallback any // the server's default
-	// filled says that the server, or a controller, fills the field in. A manifest that starts or stops
-	// naming it may well say what is there already.
+	// filled says that the server, or a controller, fills the field in. A manifest that starts to name
+	// it may well say what is there already.
 	filled bool
 }
 
@@ -110,8 +110,8 @@ func refused(before, after *kube.Object) [][]string {
 	for _, field := range fixedFields(after.Group() + "/" + after.Kind) {
 		keys := strings.Split(field.path, ".")
 		from, to := stored(before.Get(keys...), ""), stored(after.Get(keys...), "")
-		// No Service is ever given "None" for its address.
-		if field.filled && (to == nil || (from == nil && to != "None")) {
+		// A Service is never given "None" for its address, and keeps an address that is left out.
+		if field.filled && ((from == nil && to != "None") || (to == nil && after.Kind == "Service")) {
 			continue
 		}
 		if from == nil {
@@ -127,6 +127,12 @@ func refused(before, after *kube.Object) [][]string {
 	switch {
 	case after.Is("", "Service") && after.Str("spec", "type") == "ExternalName", after.Is("", "Service") && before.Str("spec", "type") == "ExternalName":
 		return nil // such a Service has no address to keep
+	case after.Is("batch", "Job") && after.Str("spec", "completionMode") != "Indexed":
+		if from, to := before.Get("spec", "completions"), after.Get("spec", "completions"); from != nil && to != nil && !reflect.DeepEqual(from, to) {
+			paths = append(paths, []string{"spec", "completions"})
+		}
+	case after.Is("", "Pod") && !reflect.DeepEqual(fixedContainers(before), fixedContainers(after)):
+		paths = append(paths, []string{"spec", "containers"})
 	case after.Is("", "PersistentVolumeClaim"):
 		size := []string{"spec", "resources", "requests", "storage"}
 		from, errFrom := resource.ParseQuantity(fmt.Sprint(before.Get(size...)))
@@ -143,6 +149,15 @@ func refused(before, after *kube.Object) [][]string {
 		}
 	}
 	return paths
+}
+
+// fixedContainers is a pod's containers less their images, which alone may change.
+func fixedContainers(pod *kube.Object) []any {
+	containers := kube.List(stored(pod.Get("spec", "containers"), ""))
+	for _, container := range containers {
+		delete(kube.Map(container), "image")
+	}
+	return containers
 }
 
 // content is what a ConfigMap or Secret holds on the server.
@@ -170,7 +185,7 @@ func stored(value any, key string) any {
 					field = amount.MilliValue()
 				}
 			}
-			if field == "" && (key == "matchLabels" || key == "labels" || key == "parameters") {
+			if field == "" && (key == "matchLabels" || key == "labels" || key == "parameters" || name == "storageClassName") {
 				fields[name] = field
 			} else if field = stored(field, name); field != nil && !filledIn(v, name) {
 				fields[name] = field
