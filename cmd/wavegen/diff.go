@@ -94,6 +94,9 @@ func (c *cli) diff(ctx context.Context, f diffFlags) error {
 	case res.Report == nil:
 		err = c.report(findings, nil)
 	default:
+		if c.format == formatText {
+			c.repo = nil // a warning then shows no source line, which may hold what the diff masks
+		}
 		err = c.report(findings, res)
 	}
 	if err == nil && f.exitCode && !res.Empty() {

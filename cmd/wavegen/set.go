@@ -24,9 +24,9 @@ func (c *cli) setCommand() *cobra.Command {
 The override is changed where it stands, or else written to clusters/<cluster>/<service>.cue, so that
 changes to different services merge without conflict. If the result is invalid, nothing is written.
 
-The PATH of --value is a Helm value. It is a field of the service if the service has no chart, or if it
-starts with helm, charts or workload. VALUE keeps the type of what it replaces; one that starts with a
-quote, bracket or brace is JSON.`,
+The PATH of --value is a Helm value. It is a field of the service or its workload if the service has no
+chart, or if it starts with helm, charts or workload. VALUE keeps the type of what it replaces; one that
+starts with a quote, bracket or brace is JSON.`,
 		Example: `  wavegen set api --cluster dev --image registry.example.com/api:1.4.3
   wavegen set cert-manager --cluster dev --chart-version v1.21.1
   wavegen set external-dns --cluster prod --value logLevel=debug --value 'sources=["ingress"]'

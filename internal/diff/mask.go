@@ -115,6 +115,10 @@ func masked(value any, key string) any {
 }
 
 func namesSecret(key string) bool {
+	// Other keys that end in "secret", such as existingSecret, hold a Secret's name.
+	if key == "secret" || strings.HasSuffix(strings.ToLower(key), "_secret") {
+		return true
+	}
 	key = strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(key, "_", ""), "-", ""))
 	for _, suffix := range secretSuffixes {
 		if strings.HasSuffix(key, suffix) {

@@ -33,7 +33,8 @@ type Intent interface {
 	// reads lists the clusters that assignments looks at, besides the one that it is given.
 	reads() []string
 	assignments(target *view, views map[string]*view) ([]Assignment, error)
-	// confirm checks the compiled result.
+	// confirms reports whether confirm has anything to check. That takes the service's objects.
+	confirms(target *view) bool
 	confirm(s *compile.Service) finding.List
 }
 
@@ -90,12 +91,12 @@ func Apply(ctx context.Context, r *repo.Repo, request Request) (*Result, error) 
 	}
 	result.Draft = d.project.Repo
 	options := request.Options
-	options.Clusters, options.Services, options.Inspect = request.Clusters, []string{request.Service}, true
+	options.Clusters, options.Services, options.Inspect = request.Clusters, []string{request.Service}, d.needsObjects
 	compiled, err := compile.Run(ctx, result.Draft, options)
 	if err != nil {
 		return nil, err
 	}
-	if result.Findings = compiled.Findings; !compiled.Findings.HasErrors() {
+	if result.Findings = compiled.Findings; d.needsObjects && !compiled.Findings.HasErrors() {
 		result.Findings = append(result.Findings, request.confirm(compiled)...)
 	}
 	if result.Findings.HasErrors() || (request.Strict && len(result.Findings) > 0) {
@@ -142,7 +143,7 @@ func (q Request) draft(ctx context.Context, r *repo.Repo, result *Result) (*draf
 	if result.Findings = findings; findings.HasErrors() {
 		return nil, nil
 	}
-	d := &draft{project, map[string][]byte{}}
+	d := &draft{project: project, files: map[string][]byte{}}
 	for _, cluster := range clusters {
 		if !views[cluster].service.Enabled {
 			return nil, fmt.Errorf("the service %q is not enabled on %s", q.Service, cluster)
@@ -152,6 +153,7 @@ func (q Request) draft(ctx context.Context, r *repo.Repo, result *Result) (*draf
 		if d, err = q.draftOn(d, views[cluster], views, result); d == nil {
 			return nil, err
 		}
+		d.needsObjects = d.needsObjects || q.Intent.confirms(views[cluster])
 	}
 	return d, nil
 }

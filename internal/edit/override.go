@@ -18,13 +18,15 @@ import (
 type draft struct {
 	project *config.Project
 	files   map[string][]byte
+	// needsObjects says that the edits can be confirmed only in the rendered objects.
+	needsObjects bool
 }
 
 func (d *draft) with(file string, content []byte) *draft {
 	project, files := *d.project, maps.Clone(d.files)
 	files[file] = content
 	project.Repo = project.Repo.With(files)
-	return &draft{&project, files}
+	return &draft{&project, files, d.needsObjects}
 }
 
 // candidate is one way to make an edit.

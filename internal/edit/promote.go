@@ -24,6 +24,8 @@ type Promotion struct {
 
 func (p Promotion) reads() []string { return []string{p.From} }
 
+func (Promotion) confirms(*view) bool { return false }
+
 func (Promotion) confirm(*compile.Service) finding.List { return nil }
 
 func (p Promotion) assignments(to *view, views map[string]*view) ([]Assignment, error) {

@@ -97,9 +97,13 @@ func parseValue(written string, path []string, old *data.Node) (*data.Node, erro
 	return value, nil
 }
 
+func (s Set) confirms(v *view) bool {
+	return s.Image != "" && (v.service.Workload == nil || s.Chart != "")
+}
+
 // confirm makes sure that a chart has used the image, since only convention says where it takes it.
 func (s Set) confirm(service *compile.Service) finding.List {
-	if s.Image == "" || service.Bundle.Uninspected || (service.Definition.Workload != nil && s.Chart == "") {
+	if service.Bundle.Uninspected || (service.Definition.Workload != nil && s.Chart == "") {
 		return nil
 	}
 	for _, o := range service.Bundle.Objects() {

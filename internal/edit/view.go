@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -112,6 +113,8 @@ func (v *view) resolve(written, chartKey string) ([]string, error) {
 		return nil, err
 	case len(keys) == 0:
 		return nil, errors.New("--value needs a path")
+	case len(v.service.Charts) == 0 && v.service.Workload != nil && isWorkloadField(keys[0]):
+		return append([]string{"workload"}, keys...), nil
 	case len(v.service.Charts) == 0:
 		return keys, nil
 	case len(keys) > 1 && slices.Contains([]string{"helm", "charts", "workload"}, keys[0]) && v.tree.Get(keys[0]) != nil:
@@ -121,4 +124,10 @@ func (v *view) resolve(written, chartKey string) ([]string, error) {
 	}
 	c, err := v.chart(chartKey)
 	return slices.Concat(chartPath(c), []string{"values"}, keys), err
+}
+
+// isWorkloadField lets `replicas` stand for workload.replicas. No field of a service has such a name.
+func isWorkloadField(key string) bool {
+	_, found := reflect.TypeFor[config.Workload]().FieldByNameFunc(func(name string) bool { return strings.EqualFold(name, key) })
+	return found
 }

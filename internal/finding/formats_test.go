@@ -1,0 +1,67 @@
+package finding_test
+
+import (
+	"bytes"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/wavegen-dev/wavegen/internal/finding"
+)
+
+func awkwardFindings() finding.List {
+	odd := finding.Errorf(finding.InvalidDefinition, finding.Pos{File: "a b/c,d:é#.cue", Line: 3, Column: 2}, "100%%\n::error::[x](1)").WithHint("mend it")
+	list := append(finding.List{odd}.In("dev", "api"), finding.List{odd}.In("prod", "api")...)
+	return append(list, finding.Warnf(finding.NotInspected, finding.Pos{}, "nowhere"), finding.Errorf(finding.StaleOutput, finding.Pos{File: "generated/x"}, "stale"))
+}
+
+func TestGitHubAnnotations(t *testing.T) {
+	const want = `::warning title=wavegen not-inspected::nowhere
+::error file=infra/a b/c%2Cd%3Aé#.cue,line=3,col=2,title=wavegen invalid-definition::100%25%0A::error::[x](1)%0Amend it%0Ain service api, on dev, prod
+::error file=infra/generated/x,title=wavegen stale-output::stale
+`
+	var out strings.Builder
+	if err := finding.WriteGitHub(&out, awkwardFindings(), "infra/"); err != nil || out.String() != want {
+		t.Errorf("got %s, %v", out.String(), err)
+	}
+}
+
+func TestSARIFLocations(t *testing.T) {
+	var out strings.Builder
+	if err := (finding.SARIF{Findings: awkwardFindings(), Prefix: "infra/"}).Write(&out); err != nil {
+		t.Fatal(err)
+	}
+	for text, want := range map[string]int{`"uri": "infra/a%20b/c,d:%C3%A9%23.cue"`: 1, `"startLine": 3`: 1, `"region"`: 1, `"locations"`: 3, `\\[x\\](1)`: 1} {
+		if got := strings.Count(out.String(), text); got != want {
+			t.Errorf("%s stands %d times in\n%s", text, got, out.String())
+		}
+	}
+}
+
+func TestSARIFMeetsItsSchema(t *testing.T) {
+	file := os.Getenv("WAVEGEN_SARIF_SCHEMA")
+	if file == "" {
+		t.Skip("WAVEGEN_SARIF_SCHEMA does not name OASIS's sarif-schema-2.1.0.json")
+	}
+	compiler := jsonschema.NewCompiler()
+	compiler.AssertFormat()
+	schema, err := compiler.Compile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, log := range []finding.SARIF{{Findings: awkwardFindings()}, {}, {Failure: "no Git"}} {
+		var out bytes.Buffer
+		if err := log.Write(&out); err != nil {
+			t.Fatal(err)
+		}
+		value, err := jsonschema.UnmarshalJSON(&out)
+		if err == nil {
+			err = schema.Validate(value)
+		}
+		if err != nil {
+			t.Error(err)
+		}
+	}
+}
