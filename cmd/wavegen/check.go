@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,24 +11,33 @@ import (
 
 	"github.com/wavegen-dev/wavegen/internal/finding"
 	"github.com/wavegen-dev/wavegen/internal/gitbase"
+	"github.com/wavegen-dev/wavegen/internal/kube"
 	"github.com/wavegen-dev/wavegen/internal/review"
 	"github.com/wavegen-dev/wavegen/internal/tree"
 )
 
 func (c *cli) checkCommand() *cobra.Command {
 	var base baseFlags
+	var kubernetes string
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Validate the definitions, and fail if generated/ is stale",
 		Long: `Validate the definitions, and fail if generated/ is stale. This is the command for CI. It writes nothing in the repository.
 
 With --base, it also fails for a change since that commit which deletes or replaces something, or which
-Argo CD cannot apply, unless the cluster gives a reason under removed.`,
+Argo CD cannot apply, unless the cluster gives a reason under removed.
+
+With --kubernetes, it previews an upgrade: it validates as if the clusters ran that version, and does
+not compare generated/.`,
 		Example: `  wavegen check
   wavegen check --base origin/main --format github
-  wavegen check --strict --format json`,
+  wavegen check --strict --format json
+  wavegen check --cluster prod --kubernetes 1.36`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if cmd.Flags().Changed("kubernetes") {
+				return c.preview(cmd.Context(), kubernetes)
+			}
 			var commit *gitbase.Commit
 			if cmd.Flags().Changed("base") {
 				commit, err = c.resolveBase(cmd.Context(), base)
@@ -37,23 +47,47 @@ Argo CD cannot apply, unless the cluster gives a reason under removed.`,
 			if err != nil {
 				return err
 			}
-			return c.check(cmd, commit)
+			return c.check(cmd.Context(), commit)
 		},
 	}
 	base.register(cmd, "", "also fail for destructive changes since `REF`")
+	cmd.Flags().StringVar(&kubernetes, "kubernetes", "", "validate for the Kubernetes `VERSION` instead of the clusters' own")
+	cmd.MarkFlagsMutuallyExclusive("kubernetes", "base")
 	return cmd
 }
 
+func (c *cli) preview(ctx context.Context, kubernetes string) error {
+	if _, err := kube.ParseVersion(kubernetes); err != nil {
+		return fmt.Errorf("--kubernetes takes a version such as 1.36, not %q", kubernetes)
+	}
+	options := c.options()
+	options.Kubernetes = kubernetes
+	compiled, err := c.compile(ctx, options)
+	if err != nil {
+		return err
+	}
+	return c.report(compiled.Findings, previewed{kubernetes})
+}
+
+// previewed is the result of check --kubernetes.
+type previewed struct {
+	Kubernetes string `json:"kubernetes"`
+}
+
+func (p previewed) WriteText(w io.Writer) {
+	fmt.Fprintf(w, "checked for Kubernetes %s; %s/ was not compared\n", p.Kubernetes, tree.Dir)
+}
+
 // check guards the change since commit, unless that is nil.
-func (c *cli) check(cmd *cobra.Command, commit *gitbase.Commit) error {
-	compiled, err := c.compile(cmd.Context(), c.options())
+func (c *cli) check(ctx context.Context, commit *gitbase.Commit) error {
+	compiled, err := c.compile(ctx, c.options())
 	if err != nil {
 		return err
 	}
 	if compiled.Findings.HasErrors() {
 		return c.report(compiled.Findings, nil)
 	}
-	diff, err := tree.Compare(cmd.Context(), c.repo.Root(), compiled.Output())
+	diff, err := tree.Compare(ctx, c.repo.Root(), compiled.Output())
 	if err != nil {
 		return c.reportTreeError(compiled.Findings, err)
 	}
@@ -61,7 +95,7 @@ func (c *cli) check(cmd *cobra.Command, commit *gitbase.Commit) error {
 	if commit == nil {
 		return c.report(findings, checked)
 	}
-	reviewed, err := review.Against(cmd.Context(), c.repo, commit, review.Options{Options: c.options()})
+	reviewed, err := review.Against(ctx, c.repo, commit, review.Options{Options: c.options()})
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 func (c *cli) promoteCommand() *cobra.Command {
 	var promotion edit.Promotion
 	var request edit.Request
+	var f editFlags
 	cmd := &cobra.Command{
 		Use:   "promote SERVICE",
 		Short: "Carry a service's images and chart versions to other clusters, and render it",
@@ -27,7 +28,7 @@ service gives each cluster its own.`,
 				return errors.New("promote takes its clusters from --from and --to, and needs both")
 			}
 			request.Service, request.Intent = args[0], promotion
-			return c.edit(cmd.Context(), request)
+			return c.edit(cmd.Context(), request, &f)
 		},
 	}
 	flags := cmd.Flags()
@@ -36,7 +37,7 @@ service gives each cluster its own.`,
 	flags.StringArrayVar(&promotion.Values, "value", nil, "also carry the value at `PATH`; may be repeated")
 	flags.StringVar(&promotion.Chart, "chart", "", "the `NAME` of the chart that --value refers to, where the service has several")
 	flags.BoolVar(&promotion.TagOnly, "tag-only", false, "carry tags and digests, and keep each image's repository")
-	flags.BoolVar(&request.DryRun, "dry-run", false, "validate and show the change, and write nothing")
+	f.register(cmd)
 	_ = cmd.RegisterFlagCompletionFunc("from", c.completeClusters)
 	_ = cmd.RegisterFlagCompletionFunc("to", c.completeClusters)
 	return cmd

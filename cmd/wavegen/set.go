@@ -9,13 +9,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavegen-dev/wavegen/internal/edit"
+	"github.com/wavegen-dev/wavegen/internal/fetch"
 	"github.com/wavegen-dev/wavegen/internal/finding"
 	"github.com/wavegen-dev/wavegen/internal/tree"
 )
 
 func (c *cli) setCommand() *cobra.Command {
 	var set edit.Set
-	var dryRun bool
+	var f editFlags
 	cmd := &cobra.Command{
 		Use:   "set SERVICE",
 		Short: "Change a service's image, chart version or values on a cluster, and render it",
@@ -28,7 +29,7 @@ The PATH of --value is a Helm value. It is a field of the service or its workloa
 chart, or if it starts with helm, charts or workload. VALUE keeps the type of what it replaces; one that
 starts with a quote, bracket or brace is JSON.`,
 		Example: `  wavegen set api --cluster dev --image registry.example.com/api:1.4.3
-  wavegen set cert-manager --cluster dev --chart-version v1.21.1
+  wavegen set cert-manager --cluster dev --chart-version v1.21.1 --vendor
   wavegen set external-dns --cluster prod --value logLevel=debug --value 'sources=["ingress"]'
   wavegen set api --cluster prod --value workload.replicas=5`,
 		Args:              cobra.ExactArgs(1),
@@ -43,7 +44,7 @@ starts with a quote, bracket or brace is JSON.`,
 					return fmt.Errorf("--%s is empty", flag)
 				}
 			}
-			return c.edit(cmd.Context(), edit.Request{Service: args[0], Clusters: c.clusters, Intent: set, DryRun: dryRun})
+			return c.edit(cmd.Context(), edit.Request{Service: args[0], Clusters: c.clusters, Intent: set}, &f)
 		},
 	}
 	flags := cmd.Flags()
@@ -51,23 +52,38 @@ starts with a quote, bracket or brace is JSON.`,
 	flags.StringVar(&set.ChartVersion, "chart-version", "", "the chart's exact `VERSION`")
 	flags.StringArrayVar(&set.Values, "value", nil, "set `PATH=VALUE`; may be repeated")
 	flags.StringVar(&set.Chart, "chart", "", "the `NAME` of the chart, where the service has several")
-	flags.BoolVar(&dryRun, "dry-run", false, "validate and show the change, and write nothing")
+	f.register(cmd)
 	cmd.MarkFlagsOneRequired("image", "chart-version", "value")
 	return cmd
 }
 
-func (c *cli) edit(ctx context.Context, request edit.Request) error {
+// editFlags are those that set and promote share.
+type editFlags struct {
+	dryRun, vendor bool
+	client         fetch.Client
+}
+
+func (f *editFlags) register(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "validate and show the change, and keep nothing")
+	cmd.Flags().BoolVar(&f.vendor, "vendor", false, "fetch the service's charts into charts/, as a new version of a vendored chart needs")
+	addFetchFlags(cmd, &f.client)
+}
+
+func (c *cli) edit(ctx context.Context, request edit.Request, f *editFlags) error {
 	r, err := c.open()
 	if err != nil {
 		return err
 	}
-	request.Options, request.Strict = c.options(), c.strict
+	request.Options, request.Strict, request.DryRun = c.options(), c.strict, f.dryRun
+	if f.vendor {
+		request.Vendor = new(c.vendorOptions(&f.client))
+	}
 	result, err := edit.Apply(ctx, r, request)
 	if err != nil {
 		return c.reportTreeError(nil, err)
 	}
 	if c.repo = result.Draft; result.Generated == nil {
-		result.Edits = []edit.Edit{}
+		result.Edits, result.Vendored = []edit.Edit{}, []string{}
 	}
 	return c.report(result.Findings, edited{result, result.Generated != nil && !request.DryRun})
 }
@@ -81,6 +97,9 @@ type edited struct {
 func (e edited) WriteText(w io.Writer) {
 	for _, change := range e.Edits {
 		fmt.Fprintln(w, finding.Printable(change.String()))
+	}
+	for _, dir := range e.Vendored {
+		fmt.Fprintln(w, "fetched", dir)
 	}
 	switch {
 	case e.Generated == nil:

@@ -6,12 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/wavegen-dev/wavegen/internal/compile"
 	"github.com/wavegen-dev/wavegen/internal/config"
@@ -20,6 +16,7 @@ import (
 	"github.com/wavegen-dev/wavegen/internal/limit"
 	"github.com/wavegen-dev/wavegen/internal/repo"
 	"github.com/wavegen-dev/wavegen/internal/tree"
+	"github.com/wavegen-dev/wavegen/internal/vendoring"
 )
 
 // Assignment gives a value to a path in a service.
@@ -46,6 +43,7 @@ type Request struct {
 	Options  compile.Options
 	Strict   bool // a warning too stops the edit
 	DryRun   bool
+	Vendor   *vendoring.Options // if set, the service's charts are fetched
 }
 
 // Edit is one value that has changed.
@@ -69,6 +67,7 @@ func (e Edit) String() string {
 // Result is what an edit did. Generated is nil if the findings stopped it.
 type Result struct {
 	Edits     []Edit     `json:"edits"`
+	Vendored  []string   `json:"vendored"` // the directories of the charts that were fetched
 	Generated *tree.Diff `json:"generated"`
 
 	Findings finding.List `json:"-"`
@@ -84,36 +83,50 @@ func Apply(ctx context.Context, r *repo.Repo, request Request) (*Result, error) 
 		return nil, err
 	}
 	defer unlock()
-	result := &Result{Edits: []Edit{}, Draft: r}
+	result := &Result{Edits: []Edit{}, Vendored: []string{}, Draft: r}
 	d, err := request.draft(ctx, r, result)
-	if err != nil || result.Findings.HasErrors() {
+	if d == nil {
 		return result, err
 	}
 	result.Draft = d.project.Repo
-	options := request.Options
-	options.Clusters, options.Services, options.Inspect = request.Clusters, []string{request.Service}, d.needsObjects
-	compiled, err := compile.Run(ctx, result.Draft, options)
-	if err != nil {
-		return nil, err
+	undo := func() error { return nil }
+	if request.Vendor != nil {
+		if undo, err = request.vendor(ctx, result); undo == nil {
+			return result, err
+		}
 	}
-	if result.Findings = compiled.Findings; d.needsObjects && !compiled.Findings.HasErrors() {
-		result.Findings = append(result.Findings, request.confirm(compiled)...)
+	if err = request.render(ctx, r, d, result); err != nil || result.Generated == nil || request.DryRun {
+		err = errors.Join(err, undo())
 	}
-	if result.Findings.HasErrors() || (request.Strict && len(result.Findings) > 0) {
-		return result, nil
-	}
-	output, err := consequences(ctx, r, compiled, options)
-	if err != nil {
-		return nil, err
-	}
-	if result.Generated, err = tree.Compare(ctx, r.Root(), output); err != nil || request.DryRun {
-		return result, err
-	}
-	result.Generated, err = save(ctx, r, d.files, output)
 	return result, err
 }
 
-// draft works out the new content of the definitions. It notes the edits, or the mistakes, in result.
+// render validates the draft, and saves it with its output.
+func (q Request) render(ctx context.Context, r *repo.Repo, d *draft, result *Result) error {
+	options := q.Options
+	options.Clusters, options.Services, options.Inspect = q.Clusters, []string{q.Service}, d.needsObjects
+	compiled, err := compile.Run(ctx, d.project.Repo, options)
+	if err != nil {
+		return err
+	}
+	if result.Findings = compiled.Findings; d.needsObjects && !compiled.Findings.HasErrors() {
+		result.Findings = append(result.Findings, q.confirm(compiled)...)
+	}
+	if result.Findings.HasErrors() || (q.Strict && len(result.Findings) > 0) {
+		return nil
+	}
+	output, err := consequences(ctx, r, compiled, options)
+	if err != nil {
+		return err
+	}
+	if result.Generated, err = tree.Compare(ctx, r.Root(), output); err == nil && !q.DryRun {
+		result.Generated, err = save(ctx, r, d.files, output)
+	}
+	return err
+}
+
+// draft works out the new content of the definitions. It notes the edits in result; or it notes the
+// mistakes, and returns nil.
 func (q Request) draft(ctx context.Context, r *repo.Repo, result *Result) (*draft, error) {
 	project, findings, err := config.Open(r)
 	if result.Findings = findings; err != nil || findings.HasErrors() {
@@ -152,6 +165,11 @@ func (q Request) draft(ctx context.Context, r *repo.Repo, result *Result) (*draf
 	for _, cluster := range slices.Compact(slices.Sorted(slices.Values(q.Clusters))) {
 		if d, err = q.draftOn(d, views[cluster], views, result); d == nil {
 			return nil, err
+		}
+		if q.Vendor == nil {
+			if result.Findings = unvendored(views[cluster], d); len(result.Findings) > 0 {
+				return nil, nil
+			}
 		}
 		d.needsObjects = d.needsObjects || q.Intent.confirms(views[cluster])
 	}
@@ -204,65 +222,4 @@ func (q Request) confirm(compiled *compile.Result) finding.List {
 		}
 	}
 	return findings
-}
-
-// consequences is the service's output, and whatever else the edit changes: a new chart version can
-// move other services to another wave. Files that were stale before are left to their owner.
-func consequences(ctx context.Context, r *repo.Repo, compiled *compile.Result, options compile.Options) (tree.Output, error) {
-	output := compiled.Output()
-	own := output.Only
-	output.Only = func(file string) bool { return !own(file) }
-	others, err := tree.Compare(ctx, r.Root(), output)
-	if output.Only = own; err != nil || len(others.Changes) == 0 {
-		return output, err
-	}
-	options.Inspect = false
-	before, err := compile.Run(ctx, r, options)
-	if err != nil {
-		return output, err
-	}
-	moved := map[string]bool{}
-	for _, c := range compiled.Clusters {
-		var old tree.Files
-		if earlier := before.Cluster(c.Config.Name); earlier != nil {
-			old = earlier.Files
-		}
-		for _, change := range others.Changes {
-			if file, ok := fileOf(change, c.Config.Name); ok && (old == nil || !slices.Equal(old[file], c.Files[file])) {
-				moved[file] = true
-			}
-		}
-	}
-	output.Only = func(file string) bool { return own(file) || moved[file] }
-	return output, nil
-}
-
-// fileOf is the path of a change within a cluster's output.
-func fileOf(change tree.Change, cluster string) (string, bool) {
-	return strings.CutPrefix(change.Path, path.Join(tree.Dir, cluster)+"/")
-}
-
-// save writes the definitions and then the output. If the output fails, the definitions go back.
-func save(ctx context.Context, r *repo.Repo, files map[string][]byte, output tree.Output) (*tree.Diff, error) {
-	old := map[string][]byte{}
-	for name := range files {
-		if content, err := r.Read(name); err == nil {
-			old[name] = content
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-	}
-	if err := tree.Save(r.Root(), files); err != nil {
-		return nil, err
-	}
-	diff, err := tree.Write(ctx, r.Root(), output)
-	if err == nil {
-		return diff, nil
-	}
-	for name := range files {
-		if _, existed := old[name]; !existed {
-			err = errors.Join(err, os.Remove(filepath.Join(r.Root(), name)))
-		}
-	}
-	return nil, errors.Join(err, tree.Save(r.Root(), old))
 }

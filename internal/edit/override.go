@@ -76,12 +76,12 @@ func (d *draft) candidates(cluster, service string, a Assignment, standing *data
 		}
 	}
 	own := path.Join(dir, service+".cue")
-	src, err := d.read(own)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch src, err := d.read(own); {
+	case errors.Is(err, fs.ErrNotExist):
 		added = []candidate{{own, []byte("package cluster\n\n" + field(full, a.Value) + "\n")}}
-	} else if err != nil {
+	case err != nil:
 		return nil, err
-	} else {
+	default:
 		for _, content := range slices.Concat(src.replacements(full, a.Value), src.insertions(full, a.Value)) {
 			added = append(added, candidate{own, content})
 		}

@@ -78,7 +78,7 @@ func (c *carrier) chart(source config.Chart) error {
 	}
 	if source.Path == "" {
 		c.value(append(at, "version"))
-	} else if dir := chartDir(source); dir != chartDir(c.to.service.Charts[i]) {
+	} else if dir := localDir(source); dir != localDir(c.to.service.Charts[i]) {
 		// The override will stand in the cluster's directory, two levels down.
 		c.assignments = append(c.assignments, Assignment{append(at, "path"), text("../../" + dir)})
 	}
@@ -115,7 +115,7 @@ func keysOf(a, b *data.Node) []string {
 func (c *carrier) reference(at []string) {
 	source, target := c.from.effective(at...), c.to.effective(at...)
 	own := parseImage(c.from.underOverrides(at).Str()).repository != parseImage(c.to.underOverrides(at).Str()).repository
-	if !source.Is(data.String) || !target.Is(data.String) || !(c.TagOnly || own) {
+	if !source.Is(data.String) || !target.Is(data.String) || (!c.TagOnly && !own) {
 		c.value(at)
 		return
 	}

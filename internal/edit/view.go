@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -43,7 +44,9 @@ func look(project *config.Project, service, cluster string) (*view, finding.List
 			values = data.Merge(values, readValues(project.Repo, file), data.AllNulls)
 		}
 		v.tree = put(v.tree, at, data.Merge(values, chart.Tree.Get("values"), data.AllNulls))
-		v.defaults = put(v.defaults, at, readValues(project.Repo, path.Join(chartDir(chart), "values.yaml")))
+		if dir := cmp.Or(localDir(chart), vendoredAt(project.Repo, chart)); dir != "" {
+			v.defaults = put(v.defaults, at, readValues(project.Repo, path.Join(dir, "values.yaml")))
+		}
 	}
 	return v, nil
 }
@@ -58,9 +61,10 @@ func readValues(r *repo.Repo, file string) *data.Node {
 	return values
 }
 
-func chartDir(c config.Chart) string {
+// localDir is the directory of a chart that is named by its path, or "".
+func localDir(c config.Chart) string {
 	if c.Path == "" {
-		return path.Join("charts", path.Base(c.Chart), c.Version)
+		return ""
 	}
 	dir, _ := config.PathOf(c.Tree.Get("path"))
 	return dir
