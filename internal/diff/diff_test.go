@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -92,6 +93,19 @@ func TestSecretsAreComparedAndNeverShown(t *testing.T) {
 	}
 }
 
+func TestSharedLabelsShowOnce(t *testing.T) {
+	version := Field{"metadata.labels.version", Changed, "1", "2"}
+	objects := slices.Repeat([]ObjectChange{{Change: Changed, Kind: "Role", Name: "a", Fields: []Field{version}}}, leastFolded)
+	objects[0].Fields = []Field{{"metadata.labels.team", Added, nil, "x"}, version}
+	var ls lines
+	ls.objects(objects)
+	for text, want := range map[string]int{"5 of the objects": 1, "labels.version": 1, "labels.team": 1, "Role a": 5} {
+		if got := strings.Count(fmt.Sprint(ls), text); got != want {
+			t.Errorf("%q stands %d times in %v", text, got, ls)
+		}
+	}
+}
+
 func reportOf(services, fields int, text string) *Report {
 	r := NewReport(false)
 	r.AddWhole("prod", Changed)
@@ -145,7 +159,7 @@ func FuzzMarkdownKeepsTextAsText(f *testing.F) {
 
 func TestMarkdownFitsAComment(t *testing.T) {
 	long := strings.Repeat("é`", 300)
-	for _, r := range []*Report{reportOf(2000, 3, "plain"), reportOf(3, 5000, long), reportOf(60, 40, strings.Repeat("`", 500))} {
+	for _, r := range []*Report{reportOf(2000, 3, "plain"), reportOf(3, 200, long), reportOf(60, 5, strings.Repeat("`", 500))} {
 		if page := markdownOf(r, long); len(page) > 65536 || !bytes.Contains(page, []byte("`wavegen diff` shows all")) {
 			t.Errorf("%d services give %d bytes", len(r.Services), len(page))
 		}

@@ -70,8 +70,41 @@ func (s *ServiceChange) lines() lines {
 	return ls
 }
 
-func (ls *lines) objects(objects []ObjectChange) {
+// leastFolded is how many objects must share a change for it to be shown once. A new version of a
+// chart changes the same labels on all of them.
+const leastFolded = 5
+
+// isLabel reports whether a change is to a label of the object itself.
+func isLabel(f Field) bool { return strings.HasPrefix(f.Path, "metadata.labels.") }
+
+// folded prints the changes to labels that many objects share, and returns the objects without them.
+func (ls *lines) folded(objects []ObjectChange) []ObjectChange {
+	var labels []Field
+	count := map[string]int{}
 	for _, o := range objects {
+		for _, f := range o.Fields {
+			if !isLabel(f) {
+				continue
+			}
+			key := fmt.Sprint(f)
+			if count[key]++; count[key] == leastFolded {
+				labels = append(labels, f)
+			}
+		}
+	}
+	for _, f := range labels {
+		ls.add('~', 0, "%d of the objects below", count[fmt.Sprint(f)])
+		ls.fields([]Field{f})
+	}
+	objects = slices.Clone(objects)
+	for i, o := range objects {
+		objects[i].Fields = slices.DeleteFunc(slices.Clone(o.Fields), func(f Field) bool { return isLabel(f) && count[fmt.Sprint(f)] >= leastFolded })
+	}
+	return objects
+}
+
+func (ls *lines) objects(objects []ObjectChange) {
+	for _, o := range ls.folded(objects) {
 		heading := o.id().String()
 		if o.Hook {
 			heading += " (hook)"
