@@ -151,7 +151,7 @@ func (r *Report) service(p Pair, destructive map[Target]bool) *ServiceChange {
 	}
 	if s.Change != Changed {
 		if s.NotInspected && s.Change == Added {
-			s.Application = fieldsOf(map[string]any{}, map[string]any{"chart": p.New.charts()[""]})
+			s.Application = fieldsOf(map[string]any{}, p.New.charts())
 			s.Values = fieldsOf(map[string]any{}, masked(p.New.Bundle.Values.PlainMap(), ""))
 		}
 		return s

@@ -184,11 +184,11 @@ func (a *App) settings() map[string]any {
 	return settings
 }
 
-// charts says which chart the service asks for under each key.
+// charts says which chart the service asks for under helm, or under each key of charts.
 func (a *App) charts() map[string]any {
 	charts := map[string]any{}
 	for _, c := range a.Definition.Charts {
-		charts[c.Key] = strings.TrimSpace(strings.Join([]string{c.Repo, c.Chart, c.Version, c.Path}, " "))
+		charts[cmp.Or(c.Key, "helm")] = strings.TrimSpace(strings.Join([]string{c.Repo, c.Chart, c.Version, c.Path}, " "))
 	}
 	return charts
 }
