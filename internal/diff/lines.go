@@ -213,10 +213,10 @@ func (r *Rollout) steps() []string {
 	return steps
 }
 
-// tally counts objects as "+1 ~2 -3".
-func tally(objects []ObjectChange) string {
+// tally counts the objects as "+1 ~2 -3".
+func (s *ServiceChange) tally() string {
 	count := map[Op]int{}
-	for _, o := range objects {
+	for _, o := range s.Objects {
 		count[o.Change]++
 	}
 	var parts []string
@@ -224,6 +224,9 @@ func tally(objects []ObjectChange) string {
 		if count[op] > 0 {
 			parts = append(parts, fmt.Sprintf("%c%d", marks[op], count[op]))
 		}
+	}
+	if s.NotInspected {
+		parts = append(parts, "unknown")
 	}
 	return cmp.Or(strings.Join(parts, " "), "none")
 }

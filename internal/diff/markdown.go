@@ -68,7 +68,7 @@ func (r *Report) overview() string {
 		if s.Wave != nil {
 			notes = append(notes, fmt.Sprintf("wave %d → %d", s.Wave.From, s.Wave.To))
 		}
-		rows = append(rows, fmt.Sprintf("| %s | %s | `%s` | %s |", s.Service, finding.Some(s.Clusters, mostClusters), tally(s.Objects), strings.Join(notes, ", ")))
+		rows = append(rows, fmt.Sprintf("| %s | %s | `%s` | %s |", s.Service, finding.Some(s.Clusters, mostClusters), s.tally(), strings.Join(notes, ", ")))
 	}
 	if len(rows) > 0 {
 		rows = slices.Insert(rows, 0, "| Service | Clusters | Objects | Notes |", "|---|---|---|---|")
