@@ -40,12 +40,12 @@ var healthCases = map[string]string{
 	`{status: {health: {status: Degraded}}}`:  "Degraded",
 
 	`{status: null}`: "Progressing",
-	`{spec: {source: {targetRevision: newer}}}`:                "Progressing",
-	`{spec: {destination: {namespace: other}}}`:                "Progressing",
-	`{spec: {source: null, sources: [{repoURL: git}]}}`:        "Progressing",
-	`{spec: {source: {helm: {valuesObject: {debug: false}}}}}`: "Progressing",
-	`{spec: {source: {directory: {recurse: false}}}}`:          "Healthy",
-	`{operation: {sync: {}}}`:                                  "Progressing",
+	`{spec: {source: {targetRevision: newer}}}`:         "Progressing",
+	`{spec: {destination: {namespace: other}}}`:         "Progressing",
+	`{spec: {source: null, sources: [{repoURL: git}]}}`: "Progressing",
+	`{spec: {source: {helm: {version: v3, valuesObject: {debug: false}}}}, status: {sync: {comparedTo: {source: {helm: {version: v3}}}}}}`: "Progressing",
+	`{spec: {source: {directory: {recurse: false}}}}`: "Healthy",
+	`{operation: {sync: {}}}`:                         "Progressing",
 
 	`{status: {operationState: {phase: Running, startedAt: IN_TIME}}}`:                         "Progressing",
 	`{status: {operationState: {phase: Running, startedAt: TOO_LATE}}}`:                        "Degraded",

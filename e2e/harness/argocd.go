@@ -4,24 +4,31 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/argoproj/argo-cd/v3/pkg/apis/application/v1alpha1"
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/yaml"
 )
 
 // Applications is the resource of Argo CD's Applications.
 var Applications = schema.GroupVersionResource{Group: "argoproj.io", Version: "v1alpha1", Resource: "applications"}
 
-var waveDelay = flag.Int("wave-delay", 0, "the `seconds` between waves, instead of those in bootstrap/: faster, but order may break")
+var (
+	waveDelay = flag.Int("wave-delay", 0, "the `seconds` between waves, instead of those in bootstrap/: faster, but order may break")
+	parameter = flag.String("parameter", "", "a `key=value` for argocd-cmd-params-cm, instead of that in bootstrap/")
+)
 
 // Argo is an Argo CD application controller, and the cluster that it runs on.
 type Argo struct {
@@ -121,7 +128,11 @@ func startArgo(namespace string, settings Settings) (*Argo, error) {
 		},
 		func() error { return a.configure(dir, settings) },
 		func() error {
-			env := append(argoEnvironment(dir), "KUBECONFIG="+c.Kubeconfig, fmt.Sprint("ARGOCD_SYNC_WAVE_DELAY=", a.WaveDelay.Seconds()))
+			env, err := a.parameters(settings)
+			if err != nil {
+				return err
+			}
+			env = append(append(env, argoEnvironment(dir)...), "KUBECONFIG="+c.Kubeconfig)
 			// A worker sleeps through each wave's delay, so tests that run at once need many.
 			return serve(dir, "controller", env, "argocd", "argocd-application-controller", "--kubeconfig="+c.Kubeconfig, "--namespace="+namespace,
 				"--redis="+shared.redis, "--repo-server="+shared.repoServer, "--repo-server-plaintext", "--repo-server-timeout-seconds=300",
@@ -130,9 +141,8 @@ func startArgo(namespace string, settings Settings) (*Argo, error) {
 	)
 }
 
-// configure applies the patches that wavegen writes, and reads the delay back as the controller's pod would.
+// configure applies the patches that wavegen writes.
 func (a *Argo) configure(dir string, settings Settings) error {
-	a.WaveDelay = 2 * time.Second // Argo CD's default
 	if settings.Stock {
 		return nil
 	}
@@ -150,18 +160,42 @@ func (a *Argo) configure(dir string, settings Settings) error {
 		func() error { return execute(dir, "", nil, "wavegen", "render").Err() },
 		patch("argocd-cm"),
 		patch("argocd-cmd-params-cm"),
-		func() error {
-			parameters, err := a.Client.CoreV1().ConfigMaps(a.Namespace).Get(context.Background(), "argocd-cmd-params-cm", metav1.GetOptions{})
-			if err != nil {
-				return err
-			}
-			if settings.WaveDelay == 0 {
-				settings.WaveDelay, err = strconv.Atoi(parameters.Data["controller.sync.wave.delay.seconds"])
-			}
-			a.WaveDelay = time.Duration(settings.WaveDelay) * time.Second
-			return err
-		},
 	)
+}
+
+// parameters is the environment that the controller's pod would get from argocd-cmd-params-cm.
+func (a *Argo) parameters(settings Settings) ([]string, error) {
+	const delayKey = "controller.sync.wave.delay.seconds"
+	configMap, err := a.Client.CoreV1().ConfigMaps(a.Namespace).Get(context.Background(), "argocd-cmd-params-cm", metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	data := map[string]string{delayKey: "2"} // Argo CD's default
+	maps.Copy(data, configMap.Data)
+	if settings.WaveDelay != 0 {
+		data[delayKey] = strconv.Itoa(settings.WaveDelay)
+	}
+	if key, value, ok := strings.Cut(*parameter, "="); ok {
+		data[key] = value
+	}
+	if a.WaveDelay, err = time.ParseDuration(data[delayKey] + "s"); err != nil {
+		return nil, err
+	}
+	manifest, err := os.ReadFile(ArgoCDSource("manifests/base/application-controller/argocd-application-controller-statefulset.yaml"))
+	if err != nil {
+		return nil, err
+	}
+	var controller appsv1.StatefulSet
+	if err := yaml.Unmarshal(manifest, &controller); err != nil {
+		return nil, err
+	}
+	var env []string
+	for _, v := range controller.Spec.Template.Spec.Containers[0].Env {
+		if from := v.ValueFrom; from != nil && from.ConfigMapKeyRef != nil && data[from.ConfigMapKeyRef.Key] != "" {
+			env = append(env, v.Name+"="+data[from.ConfigMapKeyRef.Key])
+		}
+	}
+	return env, nil
 }
 
 // Application reads an Application.

@@ -79,7 +79,6 @@ var omittedWhenZero = []string{
 	"application.source.plugin.env",
 	"application.source.plugin.name",
 	"application.source.plugin.parameters",
-	"application.source.plugin.parameters.name",
 	"application.source.ref",
 	"application.source.targetRevision",
 	"application.sources",
