@@ -260,7 +260,9 @@ func fieldsOf(t *testing.T, manifests []byte) map[string]any {
 			t.Fatal(err)
 		}
 		for _, o := range objects {
-			walk(o.ID("").String(), o.Fields)
+			if o.Phase() != kube.Never { // Argo CD never creates a test, and GitLab's has a random name
+				walk(o.ID("").String(), o.Fields)
+			}
 		}
 	}
 	return all
