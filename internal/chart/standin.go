@@ -63,7 +63,7 @@ func (w *world) functions() template.FuncMap {
 		"randAscii":    func(n int) (string, error) { return w.text(n, printable) },
 		"randInt":      func(low, high int) int { return low + w.draw(high-low) },
 		"randBytes": func(n int) (string, error) {
-			return base64.StdEncoding.EncodeToString(w.bytes(min(n, longestText))), checkText(n)
+			return unless(checkText(n), func() string { return base64.StdEncoding.EncodeToString(w.bytes(n)) })
 		},
 		"uuidv4": func() string {
 			b := w.bytes(16)

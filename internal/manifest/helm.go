@@ -29,9 +29,7 @@ func (j *job) addCharts() {
 		j.releases = append(j.releases, r)
 	}
 	switch {
-	case len(j.releases) == 0:
-	case j.findings.HasErrors():
-		j.bundle.Uninspected = true
+	case len(j.releases) == 0 || j.findings.HasErrors():
 	case j.service.Umbrella():
 		j.addUmbrella()
 	default:
@@ -118,7 +116,6 @@ func (j *job) loadVendored(c config.Chart) (*chart.Chart, error) {
 	entry := lock.Find(source)
 	if entry == nil {
 		j.bundle.Inputs = append(j.bundle.Inputs, source.Dir())
-		j.bundle.Uninspected = true
 		j.reportNotVendored(c)
 		return nil, nil
 	}
@@ -139,6 +136,7 @@ func (j *job) reportNotVendored(c config.Chart) {
 		f = finding.Errorf(finding.NotInspected, f.Pos, "the chart %s %s is not vendored, so it cannot be patched", c.Chart, c.Version).WithHint("run `wavegen vendor`")
 		f.Firm = true
 	}
+	j.bundle.Uninspected = true
 	j.report(f)
 }
 

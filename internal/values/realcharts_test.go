@@ -87,6 +87,32 @@ func pathsRead(c *chart.Chart) [][]string {
 	return paths
 }
 
+// Subcharts count too. Files of named templates do not, as other charts may run them on their own values.
+func TestRealChartsKeysInTemplatesAreKnown(t *testing.T) {
+	eachRealChart(t, func(c realcharts.Chart, loaded *chart.Chart) {
+		for _, file := range loaded.Files() {
+			dirs, _, isTemplate := strings.Cut("/"+file.Name, "/templates/")
+			if !isTemplate || strings.Contains(string(file.Data), "define ") {
+				continue
+			}
+			for _, match := range valuesPath.FindAllSubmatch(file.Data, -1) {
+				at := strings.Split(strings.ReplaceAll(dirs, "/charts/", ".")+string(match[1]), ".")[1:]
+				if found := loaded.Keys().Unknown(setting(at)); len(found) > 0 && len(found[0].Path) > strings.Count(dirs, "/charts/") {
+					t.Errorf("%s: %s reads %v", c.Name, file.Name, at)
+				}
+			}
+		}
+	})
+}
+
+func setting(path []string) *data.Node {
+	var set any = "x"
+	for _, name := range slices.Backward(path) {
+		set = map[string]any{name: set}
+	}
+	return data.From(set, finding.Pos{})
+}
+
 func oneLetterTypo(random *rand.Rand, word string) string {
 	at, letter := random.IntN(len(word)), string(rune('a'+random.IntN(26)))
 	switch random.IntN(3) {
@@ -111,12 +137,8 @@ func TestRealChartsTyposAreCaught(t *testing.T) {
 			if slices.ContainsFunc(paths, func(p []string) bool { return slices.Equal(p, typo) }) {
 				continue // no typo
 			}
-			var set any = "x"
-			for _, name := range slices.Backward(typo) {
-				set = map[string]any{name: set}
-			}
 			seeded++
-			found := loaded.Keys().Unknown(data.From(set, finding.Pos{}))
+			found := loaded.Keys().Unknown(setting(typo))
 			if slices.ContainsFunc(found, func(u values.Unknown) bool { return u.NearMiss && slices.Equal(u.Meant, meant) }) {
 				caught++
 			} else {

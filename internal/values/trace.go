@@ -5,6 +5,7 @@ import (
 	"math"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"text/template/parse"
 	"unicode"
@@ -27,6 +28,7 @@ type tracer struct {
 	done    map[string]bool // includes, with their argument, that would show nothing new
 	open    map[string]int
 	reached map[string]bool
+	current *dict // the dot of the entry that runs
 	dicts   int
 	oldest  int // the lowest id of a dict that the current include changed
 	steps   int
@@ -49,9 +51,9 @@ func (t *tracer) addTemplate(name string, file *common.File, context *dict) {
 	for _, defined := range slices.Sorted(maps.Keys(trees)) {
 		tree := trees[defined]
 		t.trees[defined] = append(t.trees[defined], tree)
-		if defined != name {
+		if defined != name || path.Base(name)[0] == '_' { // such a file can be included by its name
 			t.defined = append(t.defined, entry{tree, context})
-		} else if path.Base(name)[0] != '_' {
+		} else {
 			t.entries = append(t.entries, entry{tree, context})
 		}
 	}
@@ -85,7 +87,7 @@ func (t *tracer) run() bool {
 	// One template may add to the dot what an earlier one reads.
 	for range 2 {
 		for _, e := range t.entries {
-			t.start(e.tree, value{{dict: e.context}})
+			t.enter(e)
 		}
 		if !slices.ContainsFunc(t.entries, func(e entry) bool { return e.context.version > 0 }) {
 			break
@@ -94,7 +96,7 @@ func (t *tracer) run() bool {
 	// The rest can be reached through tpl, or by a computed name.
 	for _, e := range t.defined {
 		if !t.reached[e.tree.Name] {
-			t.start(e.tree, value{{dict: e.context}})
+			t.enter(e)
 		}
 	}
 	return !t.broken && t.steps < mostSteps
@@ -112,6 +114,11 @@ type variable struct {
 	value value
 }
 
+func (t *tracer) enter(e entry) {
+	t.current = e.context
+	t.start(e.tree, value{{dict: e.context}})
+}
+
 func (t *tracer) start(tree *parse.Tree, dot value) {
 	s := &scope{tracer: t, variables: []variable{{"$", dot}}}
 	s.list(tree.Root, dot)
@@ -120,7 +127,7 @@ func (t *tracer) start(tree *parse.Tree, dot value) {
 func (t *tracer) include(name string, dot value) {
 	t.reached[name] = true
 	var call strings.Builder
-	call.WriteString(name + "\x00")
+	call.WriteString(name + "\x00" + strconv.Itoa(t.current.id))
 	if dot.describe(&call, 0); t.done[call.String()] {
 		return
 	}
@@ -245,12 +252,12 @@ func (s *scope) operand(node parse.Node, dot value) value {
 	case *parse.DotNode:
 		return dot
 	case *parse.FieldNode:
-		return follow(dot, n.Ident)
+		return s.follow(dot, n.Ident)
 	case *parse.ChainNode:
-		return follow(s.operand(n.Node, dot), n.Field)
+		return s.follow(s.operand(n.Node, dot), n.Field)
 	case *parse.VariableNode:
 		if known := s.variable(n.Ident[0]); known != nil {
-			return follow(known.value, n.Ident[1:])
+			return s.follow(known.value, n.Ident[1:])
 		}
 	case *parse.PipeNode:
 		return s.pipe(n, dot)
@@ -267,12 +274,17 @@ func (s *scope) operand(node parse.Node, dot value) value {
 	return opaque
 }
 
-func follow(v value, names []string) value {
+func (t *tracer) follow(v value, names []string) value {
 	for _, name := range names {
-		switch name { // the methods of .Values
-		case "AsMap":
+		switch name {
+		case "AsMap": // this and the next are methods of .Values
 		case "Table", "PathValue", "YAML":
 			v.release(true)
+		case "Values":
+			// Whatever has been lost track of is most likely the chart's own dot.
+			if v = v.field(name); !slices.ContainsFunc(v, func(s symbol) bool { return s.key != nil || s.dict != nil }) {
+				v = t.current.fields[name]
+			}
 		default:
 			v = v.field(name)
 		}

@@ -95,9 +95,9 @@ func (s *search) describe(path []string, keys []*key, siblings *data.Node) Unkno
 	for _, k := range keys {
 		known = slices.AppendSeq(known, maps.Keys(k.named))
 	}
-	if closest := Closest(name, known, siblings); closest != "" {
+	if closest := Closest(name, known, siblings); len(closest) > 2 {
 		distance := suggest.Distance(fold(name), fold(closest))
-		return Unknown{path, append(parent, closest), len(closest) > 2 && (distance < 2 || (distance == 2 && len(name) >= 10))}
+		return Unknown{path, append(parent, closest), distance < 2 || (distance == 2 && len(name) >= 10)}
 	}
 	// It may be indented one level too little, or too much.
 	var elsewhere [][]string
