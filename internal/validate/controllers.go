@@ -50,8 +50,8 @@ func (r *rules) deployment(at *field.Path, d *appsv1.DeploymentSpec) {
 	r.forbid(at.Child("progressDeadlineSeconds"), valueOr(d.ProgressDeadlineSeconds, 600) <= d.MinReadySeconds, "must be above minReadySeconds")
 }
 
-// claimTemplatesChecked is the release from which the server validates a StatefulSet's claim templates.
-const claimTemplatesChecked = 34
+// oldestTested is the release of the server in e2e/. Rules that older ones may lack apply from it on.
+const oldestTested = 34
 
 func (r *rules) statefulSet(at *field.Path, s *appsv1.StatefulSetSpec) {
 	r.controller(at, s.Selector, &s.Template, s.Replicas, s.VolumeClaimTemplates)
@@ -65,8 +65,9 @@ func (r *rules) statefulSet(at *field.Path, s *appsv1.StatefulSetSpec) {
 		oneOf(r, here.Child("whenDeleted"), p.WhenDeleted, "Retain", "Delete")
 		oneOf(r, here.Child("whenScaled"), p.WhenScaled, "Retain", "Delete")
 	}
-	for i := range s.VolumeClaimTemplates {
-		if r.version.Minor >= claimTemplatesChecked {
+	if r.version.Minor >= oldestTested {
+		r.format(at.Child("serviceName"), s.ServiceName, isLabel)
+		for i := range s.VolumeClaimTemplates {
 			r.claim(at.Child("volumeClaimTemplates").Index(i).Child("spec"), &s.VolumeClaimTemplates[i].Spec)
 		}
 	}
@@ -125,6 +126,9 @@ func isTimeZone(name string) []string {
 
 func (r *rules) autoscaler(at *field.Path, h *autoscalingv2.HorizontalPodAutoscalerSpec) {
 	r.require(at.Child("scaleTargetRef", "kind"), h.ScaleTargetRef.Kind != "")
+	r.forbid(at.Child("scaleTargetRef", "apiVersion"),
+		r.version.Minor >= oldestTested && h.ScaleTargetRef.Kind != "ReplicationController" && !strings.Contains(h.ScaleTargetRef.APIVersion, "/"),
+		"must name the target's group, as in apps/v1")
 	r.require(at.Child("scaleTargetRef", "name"), h.ScaleTargetRef.Name != "")
 	atLeast(r, at.Child("maxReplicas"), &h.MaxReplicas, max(1, valueOr(h.MinReplicas, 1)))
 	scalesToZero := false // behind a feature gate, and only on a metric that outlives the pods

@@ -31,6 +31,9 @@ func (r *rules) service(at *field.Path, s *corev1.ServiceSpec) {
 	oneOf(r, at.Child("internalTrafficPolicy"), valueOr(s.InternalTrafficPolicy, ""), "Cluster", "Local")
 	oneOf(r, at.Child("ipFamilyPolicy"), valueOr(s.IPFamilyPolicy, ""), "SingleStack", "PreferDualStack", "RequireDualStack")
 	r.forbid(at.Child("externalTrafficPolicy"), s.ExternalTrafficPolicy != "" && !onNodes && len(s.ExternalIPs) == 0, "is only for a Service that is reached from outside")
+	for i, family := range s.IPFamilies {
+		requireOneOf(r, at.Child("ipFamilies").Index(i), family, "IPv4", "IPv6")
+	}
 	const onlyBalancers = "is only for the type LoadBalancer"
 	r.forbid(at.Child("loadBalancerClass"), s.LoadBalancerClass != nil && s.Type != "LoadBalancer", onlyBalancers)
 	r.forbid(at.Child("loadBalancerSourceRanges"), len(s.LoadBalancerSourceRanges) > 0 && s.Type != "LoadBalancer", onlyBalancers)

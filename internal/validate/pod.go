@@ -87,6 +87,12 @@ func (r *rules) volume(at *field.Path, v *corev1.Volume, seen map[string]bool) {
 		r.projection(at.Child("configMap"), v.ConfigMap.DefaultMode, v.ConfigMap.Items)
 	case v.Projected != nil:
 		r.projection(at.Child("projected"), v.Projected.DefaultMode, nil)
+		for i, source := range v.Projected.Sources {
+			if token, here := source.ServiceAccountToken, at.Child("projected", "sources").Index(i).Child("serviceAccountToken"); token != nil {
+				r.requireFormat(here.Child("path"), token.Path, isRelativePath)
+				atLeast(r, here.Child("expirationSeconds"), token.ExpirationSeconds, 600)
+			}
+		}
 	case v.PersistentVolumeClaim != nil:
 		r.require(at.Child("persistentVolumeClaim", "claimName"), v.PersistentVolumeClaim.ClaimName != "")
 	case v.HostPath != nil:
@@ -130,6 +136,9 @@ func (r *rules) scheduling(at *field.Path, pod *corev1.PodSpec) {
 		r.format(here.Child("key"), t.Key, content.IsLabelKey)
 		oneOf(r, here.Child("operator"), t.Operator, "Equal", "Exists", "Gt", "Lt")
 		oneOf(r, here.Child("effect"), t.Effect, "NoSchedule", "PreferNoSchedule", "NoExecute")
+		if t.Operator == "" || t.Operator == "Equal" {
+			r.format(here.Child("value"), t.Value, content.IsLabelValue)
+		}
 		r.forbid(here.Child("operator"), t.Key == "" && t.Operator != "Exists", "must be Exists when there is no key")
 		r.forbid(here.Child("value"), t.Operator == "Exists" && t.Value != "", "must be empty when the operator is Exists")
 		r.forbid(here.Child("effect"), t.TolerationSeconds != nil && t.Effect != "NoExecute", "must be NoExecute with tolerationSeconds")

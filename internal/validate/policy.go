@@ -71,6 +71,16 @@ func (r *rules) quota(at *field.Path, q *corev1.ResourceQuotaSpec) {
 	})
 }
 
+// namespace checks the labels that the server's Pod Security admission reads.
+func (r *rules) namespace(n *corev1.Namespace) {
+	for _, mode := range []string{"enforce", "audit", "warn"} {
+		key := "pod-security.kubernetes.io/" + mode
+		if level, ok := n.Labels[key]; ok {
+			requireOneOf(r, field.NewPath("metadata", "labels").Key(key), level, "privileged", "baseline", "restricted")
+		}
+	}
+}
+
 func (r *rules) limitRange(at *field.Path, l *corev1.LimitRangeSpec) {
 	for i, limit := range l.Limits {
 		here := at.Child("limits").Index(i)
@@ -128,6 +138,7 @@ func (r *rules) admissionRule(at *field.Path, rule admissionv1.RuleWithOperation
 	r.require(at.Child("apiGroups"), len(rule.APIGroups) > 0)
 	r.require(at.Child("apiVersions"), len(rule.APIVersions) > 0)
 	r.require(at.Child("resources"), len(rule.Resources) > 0)
+	oneOf(r, at.Child("scope"), valueOr(rule.Scope, ""), "Cluster", "Namespaced", "*")
 	for i, operation := range rule.Operations {
 		requireOneOf(r, at.Child("operations").Index(i), operation, "CREATE", "UPDATE", "DELETE", "CONNECT", "*")
 	}

@@ -110,6 +110,8 @@ func (r *rules) kind(typed any) {
 		r.persistentVolume(spec, &o.Spec)
 	case *storagev1.StorageClass:
 		r.storageClass(o)
+	case *corev1.Namespace:
+		r.namespace(o)
 	case *corev1.ResourceQuota:
 		r.quota(spec, &o.Spec)
 	case *corev1.LimitRange:
