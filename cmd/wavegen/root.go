@@ -42,6 +42,7 @@ type cli struct {
 	strict    bool
 	noCache   bool
 	timeLimit time.Duration
+	memoryMiB uint32
 
 	repo *repo.Repo // set by open
 }
@@ -85,6 +86,7 @@ Exit status: 0 clean, 1 errors in your files, 2 could not run.`,
 	flags.BoolVar(&c.strict, "strict", false, "fail on warnings too")
 	flags.BoolVar(&c.noCache, "no-cache", false, "neither read nor write the cache")
 	flags.DurationVar(&c.timeLimit, "time-limit", limit.StepTime, "the `TIME` that one service's CUE or templates may take")
+	flags.Uint32Var(&c.memoryMiB, "memory-limit", limit.StepMemory>>20, "the `MIB` of memory that they may take")
 	root.AddCommand(c.commands()...)
 	c.registerCompletions(root)
 	return root
@@ -151,7 +153,7 @@ func enclosingRepository() string {
 }
 
 func (c *cli) options() compile.Options {
-	options := compile.Options{Clusters: c.clusters, Services: c.services, TimeLimit: c.timeLimit}
+	options := compile.Options{Clusters: c.clusters, Services: c.services, TimeLimit: c.timeLimit, MemoryLimit: uint64(c.memoryMiB) << 20}
 	if !c.noCache {
 		options.CacheDir = cache.DefaultDir()
 	}

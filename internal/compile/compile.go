@@ -37,14 +37,15 @@ type Options struct {
 	// CacheDir turns the cache on. Files then lacks what generated/ is found to hold already.
 	CacheDir string
 	// Progress is called from any goroutine.
-	Progress  func(done, total int)
-	TimeLimit time.Duration
-	Workers   int
+	Progress    func(done, total int)
+	TimeLimit   time.Duration
+	MemoryLimit uint64
+	Workers     int
 }
 
 // Pool is the bounded, watched pool that the options call for.
 func (o Options) Pool() limit.Pool {
-	return limit.Pool{Workers: cmp.Or(o.Workers, runtime.GOMAXPROCS(0)), Time: cmp.Or(o.TimeLimit, limit.StepTime), Memory: limit.StepMemory}
+	return limit.Pool{Workers: cmp.Or(o.Workers, runtime.GOMAXPROCS(0)), Time: cmp.Or(o.TimeLimit, limit.StepTime), Memory: cmp.Or(o.MemoryLimit, limit.StepMemory)}
 }
 
 // Result is what a run found. If Findings holds an error, the rest is partial.
@@ -129,7 +130,7 @@ func Runaway(err error) (finding.Finding, bool) {
 		what, dir = fmt.Sprintf("the cluster %q", runaway.Cluster), config.ClustersDir+"/"+runaway.Cluster
 	}
 	f := finding.Errorf(finding.LimitExceeded, finding.Pos{File: dir}, "%s %s", what, runaway.Reason).
-		WithHint("look for a comprehension or template loop that runs away; --time-limit allows more time")
+		WithHint("look for a comprehension or template loop that runs away; --time-limit and --memory-limit allow more")
 	f.Service, f.Cluster = runaway.Service, runaway.Cluster
 	return f, true
 }

@@ -3,6 +3,7 @@ package limit
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"runtime/metrics"
 	"sync"
 	"sync/atomic"
@@ -92,7 +93,7 @@ func crashed(step *running, cause any) error {
 
 // watch blames the oldest step, since the heap is shared and a runaway outlasts its neighbours.
 func (p Pool) watch(slots []atomic.Pointer[running]) *Runaway {
-	now, cpu, heap := time.Now(), processCPU(), heapBytes()
+	now, cpu, heap := time.Now(), processCPU(), bytesIn("objects")
 	var oldest *running
 	for i := range slots {
 		step := slots[i].Load()
@@ -111,14 +112,36 @@ func (p Pool) watch(slots []atomic.Pointer[running]) *Runaway {
 	// Both clocks must run out, so that a busy or suspended machine does not fail a sound service.
 	case now.Sub(oldest.since) > p.Time && cpu-oldest.cpu > p.Time:
 		return &Runaway{oldest.Step, fmt.Sprintf("takes longer than the limit of %s", p.Time)}
-	case heap > oldest.heap+p.Memory:
+	case bytesIn("stacks") > mostStack:
+		return &Runaway{oldest.Step, "calls itself without end"}
+	case heap > oldest.heap+p.Memory && stillGrown(oldest.heap+p.Memory):
 		return &Runaway{oldest.Step, fmt.Sprintf("needs more memory than the limit of %d MiB", p.Memory>>20)}
 	}
 	return nil
 }
 
-func heapBytes() uint64 {
-	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+// mostStack is well below the size at which Go ends the process.
+const mostStack = 200 << 20
+
+// stillGrown tells a step that holds memory from neighbours that have made garbage. It does not wait
+// for the collector for ever, as a step that allocates without pause can starve it.
+func stillGrown(bound uint64) bool {
+	collected := make(chan struct{})
+	go func() { runtime.GC(); close(collected) }()
+	for {
+		select {
+		case <-collected:
+			return bytesIn("objects") > bound
+		case <-time.After(20 * time.Millisecond):
+			if bytesIn("objects") > 2*bound {
+				return true
+			}
+		}
+	}
+}
+
+func bytesIn(class string) uint64 {
+	sample := []metrics.Sample{{Name: "/memory/classes/heap/" + class + ":bytes"}}
 	metrics.Read(sample)
 	return sample[0].Value.Uint64()
 }

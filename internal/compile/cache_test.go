@@ -1,0 +1,171 @@
+package compile_test
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/wavegen-dev/wavegen/internal/compile"
+	"github.com/wavegen-dev/wavegen/internal/tree"
+)
+
+func widgetCRD(maximum int) string {
+	return fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com}, spec: {
+  group: example.com, scope: Namespaced, names: {kind: Widget, plural: widgets},
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {size: {type: integer, maximum: %d}}}}}]}}
+`, maximum)
+}
+
+func mapYAML(name, value string) string {
+	return fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {k: %s}}\n", name, value)
+}
+
+func service(body string) string { return "package service\n\n" + body + "\n" }
+
+// versions lists what each file of a repository may hold; "" is no file. There is one for each kind
+// of input, and together they reach across services: by capabilities, schemas and order.
+var versions = map[string][]string{
+	"cue.mod/module.cue":        {"module: \"example.com/p\"\nlanguage: version: \"v0.16.0\"\n"},
+	"lib/lib.cue":               {"package lib\n\ntag: \"1\"\n", "package lib\n\ntag: \"2\"\n"},
+	"services/shared.cue":       {"", service(`service: timeout: *"5m" | string`)},
+	"clusters/dev/cluster.cue":  {prodCluster, prodCluster + "cluster: nodeGroups: all: {}\n", "\n" + prodCluster},
+	"clusters/prod/cluster.cue": {prodCluster},
+	"clusters/prod/refs.json":   {`{"zone": "a"}`, `{"zone": "b"}`, ""},
+	"clusters/prod/more.cue": {
+		"", "package cluster\n\ncluster: services: api: workload: replicas: 3\n", "package cluster\n\ncluster: services: operator: enabled: false\n",
+		"package cluster\n\ncluster: services: app: helm: values: size: 7\n",
+	},
+	"services/api/service.cue": {
+		service("import \"example.com/p/lib\"\n\nservice: workload: {image: \"api:\\(lib.tag)\", env: ZONE: *#cluster.refs.zone | \"none\"}"),
+		service(`service: {dependsOn: ["app"], workload: image: "api:3"}`),
+	},
+	"services/operator/service.cue":      {service(`service: manifests: ["objects"]`), service(`service: {critical: true, manifests: ["objects"]}`)},
+	"services/operator/objects/crd.yaml": {widgetCRD(9), widgetCRD(5)},
+	"services/operator/objects/class.yaml": {
+		"{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: gp3}, provisioner: example.com/disk}\n", "",
+	},
+	"services/app/service.cue":       {service(`service: helm: {path: "chart", valuesFiles: ["values.yaml"]}`)},
+	"services/app/values.yaml":       {"size: 1\n", "size: 2\n", "size: 2\nunread: 1\n"},
+	"services/app/chart/Chart.yaml":  {"{apiVersion: v2, name: app, version: 1.0.0}\n"},
+	"services/app/chart/values.yaml": {"size: 0\n"},
+	"services/app/chart/templates/widget.yaml": {
+		"{{- if .Capabilities.APIVersions.Has \"example.com/v1\" }}\n{apiVersion: example.com/v1, kind: Widget, metadata: {name: app}, size: {{ .Values.size }} }\n{{- end }}\n", "",
+	},
+	"services/app/chart/templates/map.yaml": {mapYAML("app", "a"), mapYAML("app", "'{{ randAlphaNum 4 }}'")},
+	"services/disk/service.cue":             {service(`service: {kustomize: ".", allow: "missing-storage-class": "later"}`), ""},
+	"services/disk/kustomization.yaml":      {"resources: [../../base]\n"},
+	"base/kustomization.yaml":               {"resources: [object.yaml]\n"},
+	"base/object.yaml": {
+		"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: d}, spec: {storageClassName: gp3, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}\n",
+		mapYAML("disk", "a"),
+	},
+	"generated/prod/services/api/manifests/service-stray.yaml":      {"", mapYAML("stray", "a")},
+	"generated/prod/services/api/manifests/serviceaccount-api.yaml": {"", mapYAML("edited", "a")},
+}
+
+type failer interface {
+	Fatal(args ...any)
+	Fatalf(format string, args ...any)
+}
+
+func setVersion(t *testing.T, root, name string, version int) {
+	if versions[name][version] != "" {
+		writeFiles(t, root, map[string]string{name: versions[name][version]})
+	} else if err := os.RemoveAll(filepath.Join(root, name)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func newVersionedRepo(t *testing.T) string {
+	root := t.TempDir()
+	for name := range versions {
+		setVersion(t, root, name, 0)
+	}
+	return root
+}
+
+func write(t *testing.T, root string, result *compile.Result) {
+	if _, err := tree.Write(t.Context(), root, result.Output()); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func requireWritten(t *testing.T, f failer, root string, want *compile.Result) {
+	if diff, err := tree.Compare(t.Context(), root, want.Output()); err != nil || len(diff.Changes) > 0 {
+		f.Fatalf("generated/ is not what one plain run gives: %+v, %v", diff, err)
+	}
+}
+
+func TestCachedEqualsUncachedAfterEdits(t *testing.T) {
+	cacheDir, names, reused := t.TempDir(), slices.Sorted(maps.Keys(versions)), 0
+	root := newVersionedRepo(t) // one repository and one cache go through all the edits
+	rapid.Check(t, func(r *rapid.T) {
+		for range rapid.IntRange(1, 3).Draw(r, "edits") {
+			name := rapid.SampledFrom(names).Draw(r, "file")
+			setVersion(t, root, name, rapid.IntRange(0, len(versions[name])-1).Draw(r, "version"))
+		}
+		cached, plain := run(t, root, compile.Options{CacheDir: cacheDir, Workers: 8}), run(t, root, compile.Options{Workers: 1})
+		if got, want := cached.Findings.Sorted(), plain.Findings.Sorted(); !slices.Equal(got, want) {
+			r.Fatalf("with the cache:\n%v\nwithout:\n%v", got, want)
+		}
+		if !plain.Findings.HasErrors() {
+			reused += len(cached.Output().Kept["prod"])
+			write(t, root, cached)
+			requireWritten(t, r, root, plain)
+		}
+	})
+	if reused == 0 {
+		t.Error("the cache was never used")
+	}
+}
+
+func TestWorkersAndClusterSelectionChangeNoByte(t *testing.T) {
+	root := newVersionedRepo(t)
+	one, many := run(t, root, compile.Options{Workers: 1}), run(t, root, compile.Options{Workers: 16})
+	requireNoErrors(t, one)
+	if !reflect.DeepEqual(one.Output().Clusters, many.Output().Clusters) {
+		t.Error("one worker and many give different files")
+	}
+	for _, cluster := range []string{"dev", "prod"} {
+		write(t, root, run(t, root, compile.Options{Clusters: []string{cluster}}))
+	}
+	requireWritten(t, t, root, one)
+}
+
+func TestCacheSurvivesDamageAndHoldsNoSecret(t *testing.T) {
+	root, options := newVersionedRepo(t), compile.Options{CacheDir: t.TempDir()}
+	writeFiles(t, root, map[string]string{
+		"services/app/values.yaml":              "size: 1\nlogin: hunter2\n",
+		"services/app/chart/templates/map.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: app}, stringData: {k: {{ .Values.login }} }}\n",
+		"services/db/service.cue": service(`service: {provides: apis: ["example.org/v1/Database"]
+			resources: [{apiVersion: "example.org/v1", kind: "Database", metadata: name: "db", spec: rootPassword: "hunter2"}]}`),
+	})
+	first := run(t, root, options)
+	requireNoErrors(t, first)
+	write(t, root, first)
+	if len(run(t, root, options).Output().Kept["prod"]) == 0 {
+		t.Fatal("the cache is not used")
+	}
+	entries, _ := filepath.Glob(filepath.Join(options.CacheDir, "*"))
+	for i, entry := range entries {
+		content, err := os.ReadFile(entry)
+		if err != nil || bytes.Contains(content, []byte("hunter2")) {
+			t.Fatalf("%s holds the password, or: %v", entry, err)
+		}
+		if content[len(content)/2]++; i%2 == 0 {
+			content = content[:i]
+		}
+		writeFiles(t, "", map[string]string{entry: string(content)})
+	}
+	after := run(t, root, options)
+	if kept := after.Output().Kept["prod"]; len(kept) > 0 || !reflect.DeepEqual(after.Output().Clusters, first.Output().Clusters) {
+		t.Errorf("damaged entries were used, for %v", kept)
+	}
+}
