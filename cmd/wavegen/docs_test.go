@@ -1,13 +1,17 @@
 package main
 
 import (
+	"bytes"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/wavegen-dev/wavegen/internal/finding"
 )
 
 var codeBlock = regexp.MustCompile("(?ms)^```(\\w+)\n(.*?)^```$")
@@ -60,4 +64,47 @@ func consoleSteps(command string) string {
 		}
 	}
 	return steps
+}
+
+func TestEveryFindingCodeIsDocumented(t *testing.T) {
+	page, err := os.ReadFile("../../docs/findings.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, code := range finding.Codes {
+		heading := "\n### " + string(code) + map[bool]string{true: "\n", false: " †\n"}[code.Allowable()]
+		_, entry, found := strings.Cut(string(page), heading)
+		if entry, _, _ = strings.Cut(entry, "\n#"); !found || !strings.Contains(entry, "Example:") {
+			t.Errorf("no entry %q with an example", heading)
+		}
+	}
+}
+
+var link = regexp.MustCompile(`\]\(([^)#:]+)(#[^)]*)?\)`)
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	pages, _ := filepath.Glob("../../docs/*.md")
+	for _, page := range append(pages, "../../README.md") {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, target := range link.FindAllSubmatch(text, -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(page), string(target[1]))); err != nil {
+				t.Errorf("%s: %v", page, err)
+			}
+		}
+	}
+}
+
+// The README's picture is the example's own. -update draws it again.
+func TestPictureIsCurrent(t *testing.T) {
+	const file = "../../docs/waves.svg"
+	drawn, err := exec.CommandContext(t.Context(), "wavegen", "graph", "-C", "../..", "--cluster", "prod", "--format", "svg", "--no-cache").Output()
+	if err == nil && *update {
+		err = os.WriteFile(file, drawn, 0o666)
+	}
+	if saved, _ := os.ReadFile(file); err != nil || !bytes.Equal(saved, drawn) {
+		t.Errorf("%s is stale; run go test ./cmd/wavegen -update (%v)", file, err)
+	}
 }

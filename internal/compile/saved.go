@@ -87,7 +87,7 @@ func (t *savedTask) find(pair pair) *unit {
 	if !ok || saved.Cluster != cluster.Fingerprint(t.service) || !saved.Unit.Answers.HoldFor(pair.capabilities) {
 		return nil
 	}
-	if digest, _ := t.inputs.Digest(saved.Inputs); digest != saved.InputsDigest {
+	if digest, settled := t.inputs.Digest(saved.Inputs); !settled || digest != saved.InputsDigest {
 		return nil
 	}
 	if saved.Unit.Child != nil && !t.present.Holds(cluster.Name, argocd.ServiceDir(t.service), saved.Unit.Digest) {
