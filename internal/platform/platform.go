@@ -21,7 +21,7 @@ type Source struct {
 
 func (s Source) String() string {
 	if s.Object == nil {
-		return "the provides of " + s.Service.Name
+		return "what " + s.Service.Name + " provides"
 	}
 	return s.Object.ID.Kind + " " + s.Object.ID.Name
 }
