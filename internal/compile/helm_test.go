@@ -122,7 +122,8 @@ func helmTemplate(t *testing.T, args ...string) []*kube.Object {
 // valuesHash ends the names of GitLab's Jobs. Helm 3 and 4 hash different values: they treat nulls differently.
 var valuesHash = regexp.MustCompile(`-[0-9a-f]{7}\b`)
 
-// leaves flattens objects to their scalars. Helm 3 and 4 keep different final newlines in a block.
+// leaves flattens objects to their scalars. Helm 3 and 4 keep different final newlines in a block,
+// and only Helm 3 writes out a null of the chart's defaults.
 func leaves(objects []*kube.Object) map[string]any {
 	all := map[string]any{}
 	var walk func(path string, value any)
@@ -138,6 +139,7 @@ func leaves(objects []*kube.Object) map[string]any {
 			}
 		case string:
 			all[path] = valuesHash.ReplaceAllString(strings.TrimRight(v, " \n"), "")
+		case nil: // the API server takes it for absent
 		default:
 			all[path] = v
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -51,12 +52,16 @@ func (b *Builder) kustomize(dir string) kustomized {
 	objects, err := runKustomize(files, filepath.Join(b.repo.Root(), dir), at)
 	if err != nil && files.refused != nil {
 		err = files.refused // kustomize flattens the cause into its own text
+	} else if err != nil && files.malformed != nil && aboutSyntax.MatchString(err.Error()) {
+		err = files.malformed // which has the file and line
 	} else if err != nil {
 		relative := strings.NewReplacer(b.repo.Root()+string(filepath.Separator), "", b.repo.Root(), ".")
 		err = &repo.FileError{Pos: at, Err: errors.New("kustomize failed: " + strings.Join(strings.Fields(relative.Replace(err.Error())), " "))}
 	}
 	return kustomized{objects, files.read, err}
 }
+
+var aboutSyntax = regexp.MustCompile(`MalformedYAMLError|yaml: |already defined`)
 
 // kustomizeLock is needed because kustomize keeps its OpenAPI schema in a global.
 var kustomizeLock sync.Mutex

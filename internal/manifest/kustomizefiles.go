@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/wavegen-dev/wavegen/internal/data"
+	"github.com/wavegen-dev/wavegen/internal/limit"
 	"github.com/wavegen-dev/wavegen/internal/repo"
 	"github.com/wavegen-dev/wavegen/internal/yamlfile"
 )
@@ -25,6 +26,7 @@ type kustomizeFiles struct {
 	repo               *repo.Repo
 	read               []string
 	refused            error
+	malformed          error // the first YAML file that does not parse, which may be only a ConfigMap's data
 }
 
 func newKustomizeFiles(r *repo.Repo) *kustomizeFiles {
@@ -78,6 +80,13 @@ func (k *kustomizeFiles) ReadFile(absolute string) ([]byte, error) {
 	if ext := path.Ext(name); isKustomization(name) || ext == ".yaml" || ext == ".yml" || ext == ".json" {
 		if content, err = k.repo.ReadText(name); err != nil {
 			return nil, k.refuse(err)
+		}
+		_, err := yamlfile.Parse(name, content)
+		if _, tooMuch := errors.AsType[*limit.Error](err); tooMuch {
+			return nil, k.refuse(err)
+		}
+		if k.malformed == nil && ext != ".json" {
+			k.malformed = err
 		}
 	}
 	if isKustomization(name) || bytes.Contains(content, []byte("builtin")) {

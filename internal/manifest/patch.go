@@ -37,6 +37,7 @@ type patching struct {
 
 // applyPatches turns the whole service into plain objects, as Argo CD cannot patch a chart.
 func (j *job) applyPatches(written []*data.Node) {
+	incomplete := slices.ContainsFunc(j.findings, func(f finding.Finding) bool { return !f.Code.Allowable() })
 	var patches []patch
 	for _, tree := range written {
 		p, err := newPatch(tree)
@@ -51,7 +52,6 @@ func (j *job) applyPatches(written []*data.Node) {
 	if len(j.releases) > 0 && (j.rendered == nil || j.bundle.Uninspected) {
 		return // reported already
 	}
-	incomplete := slices.ContainsFunc(j.findings, func(f finding.Finding) bool { return !f.Code.Allowable() })
 	objects, findings := j.patchAll(slices.Concat(fromChart, others), patches)
 	if j.bundle.Plain = objects; !incomplete {
 		j.report(findings...)

@@ -8,7 +8,7 @@ metadata:
     wavegen.dev/cluster: dev
     wavegen.dev/service: issuer
   annotations:
-    # After cert-manager: ClusterIssuer letsencrypt needs the provides of cert-manager
+    # After cert-manager: ClusterIssuer letsencrypt needs what cert-manager provides
     argocd.argoproj.io/sync-wave: "1"
     wavegen.dev/rollout: ordered
     wavegen.dev/timeout-seconds: "600"

@@ -8,7 +8,7 @@ metadata:
     wavegen.dev/cluster: dev
     wavegen.dev/service: secret-store
   annotations:
-    # After external-secrets: ClusterSecretStore secrets-manager needs the provides of external-secrets
+    # After external-secrets: ClusterSecretStore secrets-manager needs what external-secrets provides
     argocd.argoproj.io/sync-wave: "1"
     wavegen.dev/rollout: ordered
     wavegen.dev/timeout-seconds: "600"

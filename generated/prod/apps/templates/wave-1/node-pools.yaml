@@ -8,7 +8,7 @@ metadata:
     wavegen.dev/cluster: prod
     wavegen.dev/service: node-pools
   annotations:
-    # After karpenter: EC2NodeClass default needs the provides of karpenter
+    # After karpenter: EC2NodeClass default needs what karpenter provides
     argocd.argoproj.io/sync-wave: "1"
     wavegen.dev/rollout: ordered
     wavegen.dev/timeout-seconds: "600"
