@@ -11,13 +11,13 @@ func TestInferredOrderInstalls(t *testing.T) {
 	t.Parallel()
 	r := harness.NewRepo(t, "inferred",
 		serviceFile("teams", resourceList(`{apiVersion: "v1", kind: "Namespace", metadata: name: "@NAME@-team"}`))+
-			serviceFile("priorities", resourceList(`{apiVersion: "scheduling.k8s.io/v1", kind: "PriorityClass", metadata: name: "@NAME@", value: 10}`))+
+			serviceFile("priorities", `namespace: "kube-system"`, resourceList(`{apiVersion: "scheduling.k8s.io/v1", kind: "PriorityClass", metadata: name: "@NAME@", value: 10}`))+
 			serviceFile("operator", resourceList(
 				podOwner("Deployment", "operator", "@NAME@/operator:1", "", `priorityClassName: "@NAME@",`),
 				`{apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition", metadata: name: "widgets.@NAME@.example.com", spec: {
 					group: "@NAME@.example.com", scope: "Namespaced", names: {kind: "Widget", plural: "widgets"}
 					versions: [{name: "v1", served: true, storage: true, schema: openAPIV3Schema: type: "object"}]}}`))+
-			serviceFile("settings", resourceList(`{apiVersion: "v1", kind: "ConfigMap", metadata: {name: "settings", namespace: "@NAME@-team"}}`))+
+			serviceFile("settings", `namespace: "@NAME@-team"`, resourceList(`{apiVersion: "v1", kind: "ConfigMap", metadata: {name: "settings", namespace: "@NAME@-team"}}`))+
 			serviceFile("app", `namespace: "@NAME@-team"`, resourceList(
 				`{apiVersion: "@NAME@.example.com/v1", kind: "Widget", metadata: name: "app"}`,
 				podOwner("Deployment", "app", "@NAME@/app:1", "", `volumes: [{name: "settings", configMap: name: "settings"}],`))))

@@ -63,8 +63,8 @@ func (ch Child) wait(needed bool) string {
 	return ""
 }
 
-func (ch Child) application(c *config.Cluster, wave int, why string, needed bool) ordered {
-	annotations := ordered{{Key: WaveAnnotation, Value: strconv.Itoa(wave), Comment: why}}
+func (ch Child) application(c *config.Cluster, place Place) ordered {
+	annotations := ordered{{Key: WaveAnnotation, Value: strconv.Itoa(place.Wave), Comment: place.Why}}
 	if ch.Critical {
 		// Prune guards removing the service, and Delete guards deleting the root.
 		annotations = append(annotations, yamlfile.Field{Key: syncOptions, Value: "Prune=confirm,Delete=confirm"})
@@ -72,7 +72,7 @@ func (ch Child) application(c *config.Cluster, wave int, why string, needed bool
 	annotations = append(annotations,
 		yamlfile.Field{Key: RolloutAnnotation, Value: string(ch.Rollout)},
 		yamlfile.Field{Key: TimeoutAnnotation, Value: strconv.Itoa(int(math.Ceil(ch.Timeout.Seconds())))})
-	if wait := ch.wait(needed); wait != "" {
+	if wait := ch.wait(place.Needed); wait != "" {
 		annotations = append(annotations, yamlfile.Field{Key: WaitAnnotation, Value: wait})
 	}
 	return ordered{
@@ -178,7 +178,7 @@ func (ch Child) sources(c *config.Cluster) []any {
 	}
 	var sources []any
 	if chart := ch.Chart; chart != nil {
-		values := generated(c, serviceDir(ch.Service)+"/values.yaml")
+		values := generated(c, ServiceDir(ch.Service)+"/values.yaml")
 		// Taking over an existing release keeps its objects only if the name matches.
 		helm := fields{"releaseName": chart.Release, "valueFiles": []any{"/" + values}}
 		if chart.SkipCRDs {
@@ -186,7 +186,7 @@ func (ch Child) sources(c *config.Cluster) []any {
 		}
 		switch {
 		case chart.Generated:
-			sources = []any{git(generated(c, serviceDir(ch.Service)+"/chart"))}
+			sources = []any{git(generated(c, ServiceDir(ch.Service)+"/chart"))}
 		case chart.Repo == "":
 			sources = []any{git(inGit(c, chart.Path))}
 		default:
@@ -199,7 +199,7 @@ func (ch Child) sources(c *config.Cluster) []any {
 		sources[0].(fields)["helm"] = helm
 	}
 	if ch.HasManifests {
-		sources = append(sources, git(generated(c, serviceDir(ch.Service)+"/manifests")))
+		sources = append(sources, git(generated(c, ServiceDir(ch.Service)+"/manifests")))
 	}
 	return sources
 }

@@ -33,14 +33,15 @@ const (
 	finalizer = "resources-finalizer.argocd.argoproj.io"
 )
 
-func serviceDir(service string) string { return "services/" + service }
+// ServiceDir is the directory that holds all of ServiceFiles, and nothing else.
+func ServiceDir(service string) string { return "services/" + service }
 
 // Owns reports whether a file of a cluster's output belongs to the service.
 func Owns(service, file string) bool {
 	if child, _ := path.Match("apps/templates/wave-*/"+service+".yaml", file); child {
 		return true
 	}
-	dir := serviceDir(service) + "/"
+	dir := ServiceDir(service) + "/"
 	return len(file) > len(dir) && file[:len(dir)] == dir
 }
 

@@ -18,7 +18,7 @@ import (
 // ServiceFiles returns a service's values, umbrella chart and manifests. Manifests have a directory
 // to themselves, since Argo CD would take a values file among them for one.
 func ServiceFiles(s *config.Service, bundle *manifest.Bundle) tree.Files {
-	dir, files := serviceDir(s.Name), tree.Files{}
+	dir, files := ServiceDir(s.Name), tree.Files{}
 	if bundle.Chart != nil {
 		files[dir+"/values.yaml"] = yamlfile.Marshal(serviceHeader(s.Name), bundle.Values.PlainMap())
 	}

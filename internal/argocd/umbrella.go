@@ -2,6 +2,7 @@ package argocd
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/wavegen-dev/wavegen/internal/config"
@@ -10,9 +11,9 @@ import (
 	"github.com/wavegen-dev/wavegen/internal/yamlfile"
 )
 
-// Umbrella returns the chart that the root Application syncs: one template for each child.
-func Umbrella(c *config.Cluster, children []Child, plan *order.Plan) tree.Files {
-	files := tree.Files{
+// Umbrella returns the chart that the root Application syncs, less the Template of each child.
+func Umbrella(c *config.Cluster) tree.Files {
+	return tree.Files{
 		"apps/Chart.yaml": yamlfile.Marshal(clusterHeader(c), ordered{
 			{Key: "apiVersion", Value: "v2"},
 			{Key: "name", Value: c.Name},
@@ -24,18 +25,38 @@ func Umbrella(c *config.Cluster, children []Child, plan *order.Plan) tree.Files 
 		}),
 		"apps/templates/last-wave.yaml": yamlfile.MarshalTemplate(clusterHeader(c), lastWave(c)),
 	}
+}
+
+// Place is all that a child's template takes from the order.
+type Place struct {
+	Wave   int
+	Why    string
+	Needed bool // another service comes after it
+}
+
+// Places returns the place of each service.
+func Places(plan *order.Plan) map[string]Place {
 	needed := map[string]bool{}
 	for _, edges := range plan.Edges {
 		for _, e := range edges {
 			needed[e.After] = true
 		}
 	}
-	for _, child := range children {
-		wave := plan.Wave[child.Service]
-		application := child.application(c, wave, whyWave(plan, child.Service), needed[child.Service])
-		files[fmt.Sprintf("apps/templates/wave-%d/%s.yaml", wave, child.Service)] = yamlfile.MarshalTemplate(serviceHeader(child.Service), application)
+	places := make(map[string]Place, len(plan.Wave))
+	for service, wave := range plan.Wave {
+		places[service] = Place{wave, whyWave(plan, service), needed[service]}
 	}
-	return files
+	return places
+}
+
+// TemplateName is the child's file in the umbrella chart.
+func (ch Child) TemplateName(place Place) string {
+	return "apps/templates/wave-" + strconv.Itoa(place.Wave) + "/" + ch.Service + ".yaml"
+}
+
+// Template is the content of that file.
+func (ch Child) Template(c *config.Cluster, place Place) []byte {
+	return yamlfile.MarshalTemplate(serviceHeader(ch.Service), ch.application(c, place))
 }
 
 // lastWave is an empty hook. It has no wave number, so that no service changes it.

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -66,6 +67,7 @@ var versions = map[string][]string{
 		"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: d}, spec: {storageClassName: gp3, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}\n",
 		mapYAML("disk", "a"),
 	},
+	"generated/prod/apps/templates/wave-0/api.yaml":                 {"", mapYAML("edited", "a")},
 	"generated/prod/services/api/manifests/service-stray.yaml":      {"", mapYAML("stray", "a")},
 	"generated/prod/services/api/manifests/serviceaccount-api.yaml": {"", mapYAML("edited", "a")},
 }
@@ -103,6 +105,17 @@ func requireWritten(t *testing.T, f failer, root string, want *compile.Result) {
 	}
 }
 
+func reusedIn(result *compile.Result) (count int) {
+	for _, c := range result.Clusters {
+		for _, s := range c.Services {
+			if s.Reused {
+				count++
+			}
+		}
+	}
+	return count
+}
+
 func TestCachedEqualsUncachedAfterEdits(t *testing.T) {
 	cacheDir, names, reused := t.TempDir(), slices.Sorted(maps.Keys(versions)), 0
 	root := newVersionedRepo(t) // one repository and one cache go through all the edits
@@ -111,12 +124,15 @@ func TestCachedEqualsUncachedAfterEdits(t *testing.T) {
 			name := rapid.SampledFrom(names).Draw(r, "file")
 			setVersion(t, root, name, rapid.IntRange(0, len(versions[name])-1).Draw(r, "version"))
 		}
+		if rapid.Bool().Draw(r, "pause") {
+			time.Sleep(60 * time.Millisecond) // only files of that age go into the ledger
+		}
 		cached, plain := run(t, root, compile.Options{CacheDir: cacheDir, Workers: 8}), run(t, root, compile.Options{Workers: 1})
 		if got, want := cached.Findings.Sorted(), plain.Findings.Sorted(); !slices.Equal(got, want) {
 			r.Fatalf("with the cache:\n%v\nwithout:\n%v", got, want)
 		}
 		if !plain.Findings.HasErrors() {
-			reused += len(cached.Output().Kept["prod"])
+			reused += reusedIn(cached)
 			write(t, root, cached)
 			requireWritten(t, r, root, plain)
 		}
@@ -150,7 +166,7 @@ func TestCacheSurvivesDamageAndHoldsNoSecret(t *testing.T) {
 	first := run(t, root, options)
 	requireNoErrors(t, first)
 	write(t, root, first)
-	if len(run(t, root, options).Output().Kept["prod"]) == 0 {
+	if reusedIn(run(t, root, options)) == 0 {
 		t.Fatal("the cache is not used")
 	}
 	entries, _ := filepath.Glob(filepath.Join(options.CacheDir, "*"))
@@ -165,7 +181,8 @@ func TestCacheSurvivesDamageAndHoldsNoSecret(t *testing.T) {
 		writeFiles(t, "", map[string]string{entry: string(content)})
 	}
 	after := run(t, root, options)
-	if kept := after.Output().Kept["prod"]; len(kept) > 0 || !reflect.DeepEqual(after.Output().Clusters, first.Output().Clusters) {
-		t.Errorf("damaged entries were used, for %v", kept)
+	if reused := reusedIn(after); reused > 0 {
+		t.Errorf("damaged entries were used, for %d services", reused)
 	}
+	requireWritten(t, t, root, after)
 }

@@ -24,6 +24,7 @@ func (p *pipeline) loadClusters(ctx context.Context) error {
 	if _, err := Select(p.options.Services, p.Project.Services, "service"); err != nil {
 		return err
 	}
+	p.saved.openLedger(names)
 	loaded := make([]*Cluster, len(names))
 	err = p.pool.Each(ctx, len(names), func(i int, begin limit.Begin) {
 		begin(limit.Step{Cluster: names[i]})
@@ -59,7 +60,7 @@ func (p *pipeline) planClusters(ctx context.Context) error {
 		c.applyAllows()
 		c.settleServices()
 		if !c.findings.HasErrors() {
-			c.emit()
+			c.emit(p.saved)
 		}
 		c.units = nil
 	})
@@ -106,7 +107,7 @@ func (c *Cluster) settleServices() {
 		if u.Child == nil {
 			continue
 		}
-		s := &Service{Child: *u.Child, Definition: u.definition, Bundle: u.bundle}
+		s := &Service{Child: *u.Child, Definition: u.definition, Bundle: u.bundle, Reused: u.reused, unit: u}
 		if s.Child.Rollout == "" {
 			s.Child.Rollout = config.Ordered
 			if u.IsWorkload && !u.Node.Critical && len(u.Node.DependsOn) == 0 && !depended[u.Node.Name] {
@@ -117,18 +118,21 @@ func (c *Cluster) settleServices() {
 	}
 }
 
-func (c *Cluster) emit() {
-	children := make([]argocd.Child, len(c.Services))
-	for i, s := range c.Services {
-		children[i] = s.Child
-	}
-	c.Files = argocd.Umbrella(c.Config, children, c.Plan)
+func (c *Cluster) emit(saved *savedUnits) {
+	c.Files, c.kept = argocd.Umbrella(c.Config), map[string]int{}
 	maps.Copy(c.Files, argocd.Bootstrap(c.Config))
-	c.kept = map[string]int{}
-	for _, u := range c.units {
-		if maps.Copy(c.Files, u.files); u.files == nil {
-			c.kept[argocd.ServiceDir(u.Node.Name)] = u.Digest.Files
+	places := argocd.Places(c.Plan)
+	for _, s := range c.Services {
+		if maps.Copy(c.Files, s.unit.files); s.unit.files == nil {
+			c.kept[argocd.ServiceDir(s.Child.Service)] = s.unit.Digest.Files
 		}
+		place := places[s.Child.Service]
+		if name, content := s.Child.TemplateName(place), saved.template(c.Config, s, place); content != nil {
+			c.Files[name] = content
+		} else {
+			c.kept[name] = 1
+		}
+		s.unit = nil
 	}
 }
 

@@ -54,6 +54,7 @@ type Result struct {
 	Clusters []*Cluster
 	Findings finding.List
 	options  Options
+	ledger   *tree.Ledger
 }
 
 // Cluster is one compiled cluster.
@@ -76,6 +77,8 @@ type Service struct {
 	Child      argocd.Child
 	Definition *config.Service  // only under Options.Inspect
 	Bundle     *manifest.Bundle // only under Options.Inspect
+	Reused     bool             // from the cache
+	unit       *unit
 }
 
 // Run compiles a repository. Mistakes in it are findings; the error says that the run could not be made.
@@ -107,6 +110,7 @@ func Run(ctx context.Context, r *repo.Repo, options Options) (*Result, error) {
 		}
 	}
 	p.gatherFindings()
+	p.ledger = saved.saveLedger()
 	return &p.Result, nil
 }
 
@@ -150,7 +154,7 @@ func Select(wanted, all []string, noun string) ([]string, error) {
 
 // Output is what generated/ should hold, within the run's clusters and services.
 func (r *Result) Output() tree.Output {
-	out := tree.Output{Clusters: map[string]tree.Files{}, Kept: map[string]map[string]int{}, Whole: len(r.options.Clusters) == 0}
+	out := tree.Output{Clusters: map[string]tree.Files{}, Kept: map[string]map[string]int{}, Ledger: r.ledger, Whole: len(r.options.Clusters) == 0}
 	for _, c := range r.Clusters {
 		out.Clusters[c.Config.Name], out.Kept[c.Config.Name] = c.Files, c.kept
 	}

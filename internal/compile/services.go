@@ -2,6 +2,7 @@ package compile
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -12,6 +13,7 @@ import (
 	"github.com/wavegen-dev/wavegen/internal/kube"
 	"github.com/wavegen-dev/wavegen/internal/limit"
 	"github.com/wavegen-dev/wavegen/internal/order"
+	"github.com/wavegen-dev/wavegen/internal/outline"
 	"github.com/wavegen-dev/wavegen/internal/platform"
 )
 
@@ -120,13 +122,18 @@ func (p *pipeline) runTask(t task, begin limit.Begin) finding.List {
 	}
 	begin(limit.Step{Service: name})
 	definition, findings := p.Project.Service(name)
+	var last *outline.Service
 	for _, pair := range missed {
 		begin(limit.Step{Service: name, Cluster: pair.cluster.Config.Name})
 		u := &unit{Node: order.Service{Name: name, Enabled: true}}
 		if definition != nil {
 			saved.add(pair, u, definition, p.build(u, definition, pair))
 		}
-		pair.cluster.units[t.service] = u
+		// Most clusters give the same outline, which is then held and saved once.
+		if reflect.DeepEqual(last, u.Outline) {
+			u.Outline = last
+		}
+		last, pair.cluster.units[t.service] = u.Outline, u
 	}
 	saved.store()
 	return ownedBy(name, findings)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wavegen-dev/wavegen/internal/argocd"
+	"github.com/wavegen-dev/wavegen/internal/cache"
 	"github.com/wavegen-dev/wavegen/internal/chart"
 	"github.com/wavegen-dev/wavegen/internal/check"
 	"github.com/wavegen-dev/wavegen/internal/config"
@@ -27,7 +28,9 @@ type unit struct {
 	Child         *argocd.Child    // nil unless the service is enabled and its definition is valid
 	Outline       *outline.Service // nil unless all its objects are known
 	Digest        tree.Digest      // of its files
+	Recipe        cache.Digest     // of all that it was built from; zero if that is not known
 
+	reused     bool
 	files      tree.Files // nil if generated/ is known to hold them
 	definition *config.Service
 	bundle     *manifest.Bundle

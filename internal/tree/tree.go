@@ -39,8 +39,9 @@ type Files map[string][]byte
 // Output is what generated/ should hold.
 type Output struct {
 	Clusters map[string]Files
-	// Kept lists, by cluster, the directories that Present has found right, with their number of files.
-	Kept map[string]map[string]int
+	// Kept lists, by cluster, the parts that Ledger has found right, with their number of files.
+	Kept   map[string]map[string]int
+	Ledger *Ledger // may be nil
 	// Whole says that no other cluster exists, so that the output of any other is to be deleted.
 	Whole bool
 	// Only, if set, picks the files that count. The others are left as they are.
@@ -182,8 +183,8 @@ func (c *comparer) walk(ctx context.Context, dir, prefix string) error {
 		file, onDisk := prefix+e.Name(), dir+string(filepath.Separator)+e.Name()
 		content, wanted := c.want[file]
 		switch {
-		case e.IsDir() && c.kept[file] > 0:
-			if c.counts(file + "/.") {
+		case c.kept[file] > 0:
+			if c.counts(file) || (e.IsDir() && c.counts(file+"/.")) {
 				c.unchanged += c.kept[file]
 			}
 		case e.IsDir():

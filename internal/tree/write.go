@@ -34,6 +34,9 @@ func Write(ctx context.Context, root string, out Output) (*Diff, error) {
 		err = diff.stage(ctx)
 	}
 	if err == nil {
+		if out.Ledger != nil && out.Only == nil {
+			out.Ledger.noteStaged()
+		}
 		err = diff.commit()
 	}
 	cleanup := os.RemoveAll(diff.at(staging))
