@@ -123,7 +123,7 @@ func (c *Cluster) emit(saved *savedUnits) {
 	maps.Copy(c.Files, argocd.Bootstrap(c.Config))
 	places := argocd.Places(c.Plan)
 	for _, s := range c.Services {
-		if maps.Copy(c.Files, s.unit.files); s.unit.files == nil {
+		if s.unit.files.AddTo(c.Files); s.unit.files == nil {
 			c.kept[argocd.ServiceDir(s.Child.Service)] = s.unit.Digest.Files
 		}
 		place := places[s.Child.Service]

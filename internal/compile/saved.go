@@ -154,9 +154,10 @@ func (t *savedTask) part(pair pair, u *unit) tree.Part {
 	return tree.Part{Cluster: pair.cluster.Config.Name, Name: argocd.ServiceDir(t.service), Recipe: u.Digest.Sum}
 }
 
-func (t *savedTask) add(pair pair, u *unit, definition *config.Definition, read []string) {
+// add saves a unit, and reports whether generated/ is known to hold its files.
+func (t *savedTask) add(pair pair, u *unit, definition *config.Definition, files tree.Files, read []string) bool {
 	if t == nil || u.Findings.HasErrors() || mayHoldSecret(u) {
-		return
+		return false
 	}
 	saved := savedUnit{Cluster: pair.cluster.Config.Fingerprint(t.service), Inputs: cueInputs(definition.Imported), Unit: u}
 	for _, name := range read {
@@ -164,14 +165,12 @@ func (t *savedTask) add(pair pair, u *unit, definition *config.Definition, read 
 	}
 	var settled bool
 	if saved.InputsDigest, settled = t.inputs.Digest(saved.Inputs); !settled {
-		return
+		return false
 	}
-	u.Digest = u.files.Digest()
+	u.Digest = files.Digest()
 	u.Recipe = sha256.Sum256(fmt.Append(slices.Concat(t.sources[:], saved.Cluster[:], saved.InputsDigest[:]), u.Answers))
 	t.units[pair.cluster.Config.Name], t.changed = saved, true
-	if len(u.files) > 0 {
-		u.files = t.unlessPresent(t.part(pair, u), u.files, u.Digest)
-	}
+	return len(files) > 0 && t.unlessPresent(t.part(pair, u), files, u.Digest) == nil
 }
 
 func (t *savedTask) store() {

@@ -127,7 +127,10 @@ func (p *pipeline) runTask(t task, begin limit.Begin) finding.List {
 		begin(limit.Step{Service: name, Cluster: pair.cluster.Config.Name})
 		u := &unit{Node: order.Service{Name: name, Enabled: true}}
 		if definition != nil {
-			saved.add(pair, u, definition, p.build(u, definition, pair))
+			files, read := p.build(u, definition, pair)
+			if present := saved.add(pair, u, definition, files, read); !present {
+				u.files = files.Pack()
+			}
 		}
 		// Most clusters give the same outline, which is then held and saved once.
 		if reflect.DeepEqual(last, u.Outline) {

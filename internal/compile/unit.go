@@ -31,18 +31,18 @@ type unit struct {
 	Recipe        cache.Digest     // of all that it was built from; zero if that is not known
 
 	reused     bool
-	files      tree.Files // nil if generated/ is known to hold them
+	files      tree.Packed // nil if generated/ is known to hold them
 	definition *config.Service
 	bundle     *manifest.Bundle
 }
 
-// build fills in a unit, and returns the files other than CUE that it read.
-func (p *pipeline) build(u *unit, definition *config.Definition, pair pair) (inputs []string) {
+// build fills in a unit. It returns its output, and the files other than CUE that it read.
+func (p *pipeline) build(u *unit, definition *config.Definition, pair pair) (files tree.Files, inputs []string) {
 	c := pair.cluster
 	s, findings := definition.On(c.Config)
 	u.declare(s)
 	if u.Findings = findings; !s.Enabled || findings.HasErrors() || c.version.Minor == 0 {
-		return nil
+		return nil, nil
 	}
 	bundle, findings := p.builder.Build(s, c.Config, pair.capabilities)
 	u.Findings, u.Answers = append(u.Findings, findings...), bundle.Answers
@@ -53,11 +53,11 @@ func (p *pipeline) build(u *unit, definition *config.Definition, pair pair) (inp
 		u.Node.HasPods = bundle.Uninspected || slices.ContainsFunc(u.Outline.Objects, func(o *outline.Object) bool { return o.Pod != nil })
 	}
 	child := argocd.NewChild(c.Config, s, bundle)
-	u.Child, u.files = &child, argocd.ServiceFiles(s, bundle)
+	u.Child = &child
 	if p.options.Inspect {
 		u.definition, u.bundle = s, bundle
 	}
-	return bundle.Inputs
+	return argocd.ServiceFiles(s, bundle), bundle.Inputs
 }
 
 // incomplete is true of an error that leaves a bundle without some of its objects.

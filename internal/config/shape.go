@@ -177,7 +177,7 @@ func (s *shape) checkFields(n *data.Node, path []string, problems *[]problem) {
 }
 
 // mostVerdicts bounds the memory for fields that differ in every service, such as a role.
-const mostVerdicts = 4096
+const mostVerdicts = 512
 
 // verdict is the rule that a scalar breaks, or "".
 func (s *shape) verdict(n *data.Node) string {
@@ -189,9 +189,10 @@ func (s *shape) verdict(n *data.Node) string {
 	if err := s.value.Unify(shapes.context.BuildExpr(syntax(n))).Err(); err != nil {
 		rule = s.rule(err)
 	}
-	if len(s.verdicts) < mostVerdicts {
-		s.verdicts[key] = rule
+	if len(s.verdicts) >= mostVerdicts {
+		clear(s.verdicts)
 	}
+	s.verdicts[key] = rule
 	return rule
 }
 

@@ -7,14 +7,11 @@ import (
 	"runtime/metrics"
 )
 
-// headroom is the garbage that may gather between two collections.
-const headroom = 192 << 20
-
-// TuneGC lets a fixed amount of garbage gather, where Go would allow a multiple of the live heap.
-// Nearly all that a run allocates is short-lived: a small run then never collects, and a large one
-// does not double in size.
+// TuneGC decides how much garbage may gather between two collections. Nearly all that a run allocates
+// is short-lived. So a small run never collects, a large one collects less often as each collection
+// gets dearer, and the largest do not double in size.
 func TuneGC() {
-	if os.Getenv("GOGC") == "" {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		retune(0)
 	}
 }
@@ -23,10 +20,16 @@ func TuneGC() {
 func retune(int) {
 	const (
 		smallestHeap = 4 << 20 // as Go takes it to be
+		leastGarbage = 192 << 20
+		roomyHeap    = 540 << 20
+		roomyProcess = 720 << 20
 		leastPercent = 40
 	)
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(max(leastPercent, int(100*headroom/max(live[0].Value.Uint64(), smallestHeap))))
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	live := max(int64(sample[0].Value.Uint64()), smallestHeap)
+	garbage := max(leastGarbage, min(5*live, roomyHeap-live))
+	debug.SetGCPercent(max(leastPercent, int(100*garbage/live)))
+	debug.SetMemoryLimit(max(roomyProcess, live+live/2+leastGarbage)) // so that freed pages go back in time
 	runtime.AddCleanup(new([64]byte), retune, 0)
 }

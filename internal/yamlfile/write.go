@@ -43,6 +43,7 @@ type writer struct {
 }
 
 func (w *writer) document(comment string, value any) []byte {
+	w.out = make([]byte, 0, 2<<10)
 	w.comment(comment, 0)
 	w.block(value, 0, false)
 	return slices.Clone(w.out)
@@ -79,6 +80,10 @@ func (w *writer) block(value any, indent int, inline bool) {
 	if len(fields)+len(items) == 0 {
 		w.scalar(value, indent)
 	}
+	w.entries(fields, items, indent, inline)
+}
+
+func (w *writer) entries(fields Ordered, items []any, indent int, inline bool) {
 	for i, item := range items {
 		if i > 0 || !inline {
 			w.indent(indent)
@@ -106,7 +111,7 @@ func (w *writer) field(field Field, indent int) {
 	w.text(key)
 	if fields, items := split(field.Value); len(fields)+len(items) > 0 {
 		w.text(":\n")
-		w.block(field.Value, indent+2, false)
+		w.entries(fields, items, indent+2, false)
 		return
 	}
 	w.text(": ")
