@@ -89,6 +89,9 @@ func (l *eventLog) follow(watcher watch.Interface) {
 			return
 		}
 		revision, _ := strconv.ParseInt(object.GetResourceVersion(), 10, 64)
+		// A wide root lists every child in each of its many versions, which would fill the memory.
+		unstructured.RemoveNestedField(object.Object, "status", "resources")
+		unstructured.RemoveNestedField(object.Object, "status", "operationState", "syncResult", "resources")
 		object.SetManagedFields(nil)
 		l.Lock()
 		l.events = append(l.events, Event{event.Type, revision, object})
