@@ -56,9 +56,9 @@ type Whole struct {
 	Allows func(service string, code finding.Code) bool
 }
 
-// Cluster applies the rules that look across services. Each finding names its service.
+// Cluster applies the rules that look across services. A finding about a service names it.
 func (c *Checker) Cluster(w Whole) finding.List {
-	findings := duplicates(w)
+	findings := append(duplicates(w), tooManyServices(w)...)
 	for _, s := range w.Services {
 		before := len(findings)
 		for _, o := range s.Objects {

@@ -37,6 +37,7 @@ const (
 	HookDeadlock           Code = "hook-deadlock"
 	PlainSecret            Code = "plain-secret"
 	DestructiveChange      Code = "destructive-change"
+	TooManyServices        Code = "too-many-services"
 	PathEscape             Code = "path-escape"
 	LimitExceeded          Code = "limit-exceeded"
 	UnusedAllow            Code = "unused-allow"
@@ -48,8 +49,8 @@ var Codes = []Code{
 	StaleOutput, RefDrift, SensitiveRef, InvalidRefs, ServiceAccountMismatch, TerraformInCluster, NotImported, HandOver,
 	ChartError, ChartMismatch, NotInspected,
 	UnknownValue, GarbledValue, UnstableOutput, UnmatchedPatch, UmbrellaDifference, InvalidObject, RemovedAPI, UnknownKind, DuplicateObject,
-	MissingStorageClass, Unschedulable, HookDeadlock, PlainSecret, DestructiveChange, PathEscape, LimitExceeded,
-	UnusedAllow,
+	MissingStorageClass, Unschedulable, HookDeadlock, PlainSecret, DestructiveChange, TooManyServices,
+	PathEscape, LimitExceeded, UnusedAllow,
 }
 
 // Allowable reports whether `allow` may silence the code. It may not where the output would be
