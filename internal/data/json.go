@@ -25,10 +25,26 @@ func ParseJSON(file string, text []byte) (*Node, error) {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errors.New("the JSON is empty or cut short")
 	}
+	if _, ok := errors.AsType[*json.SyntaxError](err); ok {
+		err = fmt.Errorf("invalid JSON: %w%s", err, likelyCause(text[min(int(p.decoder.InputOffset()), len(text)):]))
+	}
 	if err != nil {
 		return nil, &repo.FileError{Pos: p.pos(), Err: err}
 	}
 	return node, nil
+}
+
+// likelyCause looks at the text at which the parser stopped.
+func likelyCause(rest []byte) string {
+	rest = bytes.TrimLeft(rest, ", \t\r\n")
+	switch {
+	case len(rest) == 0:
+	case rest[0] == '}' || rest[0] == ']':
+		return "; look for a comma after the last item"
+	case rest[0] == '/' || rest[0] == '#':
+		return "; JSON has no comments"
+	}
+	return ""
 }
 
 type jsonParser struct {

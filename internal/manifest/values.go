@@ -107,7 +107,11 @@ func garble(r *release, g chart.Garble) (finding.Finding, bool) {
 		case isVerb && (n.Kind == data.String || g.Text[2] == 'd'):
 			hint = "the chart formats it as another type than it has; Helm reads every number as a float"
 		}
-		return finding.Errorf(finding.GarbledValue, n.Pos, "the value %s comes out as %s in %s", strings.ReplaceAll(fieldList(paths), ", ", " or "), shown, where).WithHint(hint), true
+		f := finding.Errorf(finding.GarbledValue, n.Pos, "the value %s comes out as %s in %s", strings.ReplaceAll(fieldList(paths), ", ", " or "), shown, where)
+		if byDefault, ok := kube.Get(r.loaded.Defaults(), paths[0]...).(float64); ok && len(paths) == 1 && fmt.Sprint(byDefault) == g.Text {
+			f.Severity = finding.Warning // the chart's authors live with it
+		}
+		return f.WithHint(hint), true
 	}
 	if isVerb || g.Text == "<no value>" {
 		shown := g.Text

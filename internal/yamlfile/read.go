@@ -54,7 +54,11 @@ func Parse(file string, text []byte) ([]*data.Node, error) {
 	}
 }
 
-var errorLine = regexp.MustCompile(`^line (\d+): `)
+var (
+	errorLine = regexp.MustCompile(`^line (\d+): `)
+	// noBreakSpace comes with text that is copied from a web page.
+	noBreakSpace = regexp.MustCompile(`(?m)(^ *|:|-)\x{a0}`)
+)
 
 func syntaxError(file string, text []byte, err error) error {
 	message, line := strings.TrimPrefix(err.Error(), "yaml: "), 1
@@ -72,6 +76,11 @@ func syntaxError(file string, text []byte, err error) error {
 				line, message = i+1, "a tab indents this line, and YAML allows only spaces"
 				break
 			}
+		}
+	}
+	if at := noBreakSpace.FindIndex(text); at != nil {
+		if spaceLine := 1 + bytes.Count(text[:at[0]], []byte("\n")); spaceLine >= line-1 && spaceLine <= line+1 {
+			line, message = spaceLine, "this line has a no-break space where YAML needs a plain one"
 		}
 	}
 	return &repo.FileError{Pos: finding.Pos{File: file, Line: line}, Err: errors.New("invalid YAML: " + message)}
