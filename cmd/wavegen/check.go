@@ -91,7 +91,7 @@ func (c *cli) check(ctx context.Context, commit *gitbase.Commit) error {
 	if err != nil {
 		return c.reportTreeError(compiled.Findings, err)
 	}
-	findings, checked := append(compiled.Findings, diff.Findings()...), summarize(compiled, diff, false)
+	findings, checked := slices.Concat(compiled.Findings, diff.Findings()), summarize(compiled, diff, false)
 	if commit == nil {
 		return c.report(findings, checked)
 	}

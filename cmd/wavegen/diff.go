@@ -87,7 +87,7 @@ func (c *cli) diff(ctx context.Context, f diffFlags) error {
 		return err
 	}
 	res.Report, res.Accepted, res.color = reviewed.Report, reviewed.Accepted, c.colored(f.color)
-	findings := append(reviewed.Errors, reviewed.Warnings()...)
+	findings := slices.Concat(reviewed.Errors, reviewed.Warnings())
 	switch {
 	case c.format == formatMarkdown:
 		err = c.reportMarkdown(findings, res)

@@ -101,11 +101,12 @@ type imported struct {
 
 func (i imported) WriteText(w io.Writer) {
 	for _, file := range i.Files {
-		if i.Contents == nil {
+		switch {
+		case i.Contents == nil:
 			fmt.Fprintln(w, "wrote", file)
-		} else if utf8.ValidString(i.Contents[file]) {
+		case utf8.ValidString(i.Contents[file]):
 			fmt.Fprintf(w, "-- %s --\n%s\n", file, i.Contents[file])
-		} else {
+		default:
 			fmt.Fprintf(w, "-- %s --\n(not text)\n\n", file)
 		}
 	}

@@ -27,7 +27,7 @@ func mergeSpec(path string, spec, extra fields) fields {
 			if more, ok := value.([]any); ok && key == "syncOptions" {
 				value = mergeOptions(own, more)
 			} else if ok && key == "ignoreDifferences" {
-				value = append(own, more...)
+				value = slices.Concat(own, more)
 			}
 		}
 		if spec[key] = withoutZeros(at, value); omitted(at, spec[key]) {

@@ -43,7 +43,8 @@ func secretKeys(o *kube.Object) []string {
 	var keys []string
 	for _, field := range []string{"data", "stringData"} {
 		for key, value := range kube.Map(o.Fields, field) {
-			if value != nil && value != "" && !(describesRepository(o) && slices.Contains(repositoryKeys, key)) {
+			public := describesRepository(o) && slices.Contains(repositoryKeys, key)
+			if value != nil && value != "" && !public {
 				keys = append(keys, key)
 			}
 		}

@@ -45,7 +45,7 @@ func (p *Project) cluster(name string) (*Cluster, finding.List) {
 	}
 	uses := usesOf(src.all(), "")
 	tree, problems := evaluateCluster(root, src.dir, home, uses, clusterDefaults(name, refs, home))
-	c := &Cluster{Name: name, Tree: tree.With("services", nil), overrides: map[string]override{}}
+	c := &Cluster{Name: name, Tree: tree.With("services", nil), overrides: map[string]override{}, digest: &treeDigest{}}
 	problems = clusters.validate(tree, explainUndefined(problems, uses, c))
 	findings = append(strayFields(src, clusters), c.takeOverrides(tree.Get("services"), problems, refs)...)
 	findings = append(findings, p.unknownOverrides(tree.Get("services"))...)

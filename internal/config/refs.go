@@ -24,7 +24,7 @@ func (p *Project) ClusterUses(name string) []Use {
 // of the old ones stays.
 func (c *Cluster) WithRefs(refs *data.Node) *Cluster {
 	changed := *c
-	changed.Tree = c.Tree.With("refs", refs)
+	changed.Tree, changed.digest = c.Tree.With("refs", refs), &treeDigest{}
 	return &changed
 }
 

@@ -34,10 +34,13 @@ type Cluster struct {
 	// Tree is what services read as #cluster, with the line of each value. It lacks the overrides.
 	Tree      *data.Node `json:"-"`
 	overrides map[string]override
-	digest    struct {
-		sync.Once
-		sum [sha256.Size]byte
-	}
+	digest    *treeDigest
+}
+
+// treeDigest is computed on first use. A copy of the cluster with another tree needs its own.
+type treeDigest struct {
+	sync.Once
+	sum [sha256.Size]byte
 }
 
 // override is a cluster's change to one service.

@@ -194,10 +194,10 @@ func (a *application) skipParent() {
 
 func (a *application) readPolicy() {
 	spec, metadata := a.object.Get("spec"), a.object.Get("metadata")
-	a.service.application = map[string]any{}
+	a.application = map[string]any{}
 	for _, field := range []string{"ignoreDifferences", "info", "revisionHistoryLimit"} {
 		if value := spec.Get(field); value != nil && value.Kind != data.Null {
-			a.service.application[field] = value.Plain()
+			a.application[field] = value.Plain()
 		}
 	}
 	policy, automated := map[string]any{}, spec.Get("syncPolicy", "automated")
@@ -212,12 +212,12 @@ func (a *application) readPolicy() {
 	if !a.manualSync && automated.Get("selfHeal").Str() != "true" {
 		policy["automated"] = map[string]any{"selfHeal": false}
 	}
-	a.service.application["syncPolicy"] = policy
+	a.application["syncPolicy"] = policy
 
 	if strings.Contains(a.scope, "://") && a.scope != a.cluster.Server {
 		a.lose("set server in the cluster's file", "it deploys to %s, and the cluster's server is %s", withoutLogin(a.scope), a.cluster.Server)
 	} else if !strings.Contains(a.scope, "://") && a.cluster.Server == config.InCluster {
-		a.service.application["destination"] = map[string]any{"name": a.scope}
+		a.application["destination"] = map[string]any{"name": a.scope}
 	}
 	if namespace := metadata.Get("namespace").Str(); namespace != "" && namespace != a.cluster.ArgoCD.Namespace {
 		a.lose("set argocd.namespace in the cluster's file", "it is in the namespace %s, so wavegen's Application in %s would be a second one", namespace, a.cluster.ArgoCD.Namespace)

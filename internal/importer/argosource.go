@@ -40,9 +40,9 @@ func (a *application) readSources() (split []*service) {
 		other := *a
 		other.service = &service{
 			name: label(a.name + "-" + path.Base(what)), origin: a.origin, namespace: a.namespace, held: a.held, manualSync: a.manualSync,
-			application: mergeValues(a.service.application, nil),
+			application: mergeValues(a.application, nil),
 		}
-		delete(other.service.application, "source")
+		delete(other.application, "source")
 		for slices.ContainsFunc(split, func(s *service) bool { return s.name == other.name }) {
 			other.name = label(strconv.Itoa(len(split)) + "-" + other.name)
 		}
@@ -194,7 +194,7 @@ func (a *application) readHelm(source *data.Node) {
 	}
 	for _, option := range []string{"apiVersions", "kubeVersion", "namespace", "passCredentials", "skipSchemaValidation", "skipTests"} {
 		if value := helm.Get(option); value != nil {
-			a.service.application = mergeValues(a.service.application, map[string]any{"source": map[string]any{"helm": map[string]any{option: value.Plain()}}})
+			a.application = mergeValues(a.application, map[string]any{"source": map[string]any{"helm": map[string]any{option: value.Plain()}}})
 		}
 	}
 }

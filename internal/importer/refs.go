@@ -58,12 +58,12 @@ func (r *references) add(name, value string) {
 
 // lift replaces each id in a text with what use makes of its path under #cluster.
 func (r *references) lift(text, service string, at []string, use func(path []string) string) string {
-	switch {
-	case text == "":
+	switch text {
+	case "":
 		return text
-	case text == r.cluster.Region:
+	case r.cluster.Region:
 		return use([]string{"region"})
-	case text == r.cluster.AccountID:
+	case r.cluster.AccountID:
 		return use([]string{"accountID"})
 	}
 	replace := func(id string) string { return use(append([]string{"refs"}, r.pathOf(id, service)...)) }

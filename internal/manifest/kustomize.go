@@ -50,11 +50,13 @@ func (b *Builder) kustomize(dir string) kustomized {
 	at := finding.Pos{File: path.Join(dir, names[found])}
 	files := newKustomizeFiles(b.repo)
 	objects, err := runKustomize(files, filepath.Join(b.repo.Root(), dir), at)
-	if err != nil && files.refused != nil {
+	switch {
+	case err == nil:
+	case files.refused != nil:
 		err = files.refused // kustomize flattens the cause into its own text
-	} else if err != nil && files.malformed != nil && aboutSyntax.MatchString(err.Error()) {
+	case files.malformed != nil && aboutSyntax.MatchString(err.Error()):
 		err = files.malformed // which has the file and line
-	} else if err != nil {
+	default:
 		relative := strings.NewReplacer(b.repo.Root()+string(filepath.Separator), "", b.repo.Root(), ".")
 		err = &repo.FileError{Pos: at, Err: errors.New("kustomize failed: " + strings.Join(strings.Fields(relative.Replace(err.Error())), " "))}
 	}

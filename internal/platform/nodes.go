@@ -81,7 +81,7 @@ func mayHold(r outline.Requirement, nodes *outline.Nodes, isPool bool) bool {
 
 // overlaps looks for a value that meets both the pod's requirement and the pool's.
 func overlaps(r outline.Requirement, offered []outline.Requirement) bool {
-	all := append(offered, r)
+	all := append(slices.Clip(offered), r)
 	for _, listed := range all {
 		if listed.Operator == "In" {
 			return slices.ContainsFunc(listed.Values, func(value string) bool {

@@ -115,7 +115,7 @@ func TestOwnCertificateAuthority(t *testing.T) {
 }
 
 func TestFailedDownloadsChangeNothing(t *testing.T) {
-	eachKind(t, func(t *testing.T, p *platform, s *server, address string) {
+	eachKind(t, func(_ *testing.T, p *platform, s *server, address string) {
 		p.mustVendor("added charts/app/1.0.0")
 		s.publish("app", "2.0.0", "second")
 		s.publish("other", "1.0.0", "other")
