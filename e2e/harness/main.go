@@ -67,7 +67,7 @@ func isolate() (int, error) {
 	if _, ran := errors.AsType[*exec.ExitError](err); err != nil && !ran {
 		return 0, errors.Join(fmt.Errorf("creating namespaces, which needs root or unprivileged user namespaces: %w", err), os.Remove(dir))
 	}
-	if err != nil || *keep {
+	if !cmd.ProcessState.Success() || *keep {
 		fmt.Println("logs and repositories are in", dir)
 		return cmd.ProcessState.ExitCode(), nil
 	}
