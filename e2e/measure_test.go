@@ -16,7 +16,7 @@ import (
 
 // These tests measure Argo CD's limits. They disturb any other test, so each runs only when its flag asks.
 var (
-	churn    = flag.Int("churn", 0, "for TestMeasureEarlyReleases: change this `many` CRDs together with each commit")
+	churn    = flag.Int("churn", 0, "for TestMeasureEarlyReleases: change this `many` CRDs, three times over, while each commit syncs")
 	children = flag.String("children", "", "for TestMeasureWidestRoot: the `numbers` of services to try, with commas")
 )
 
@@ -26,7 +26,7 @@ func TestMeasureEarlyReleases(t *testing.T) {
 	if *churn == 0 {
 		t.Skip("a measurement: pass -churn")
 	}
-	const roots, commits = 4, 3
+	const roots, commits, bursts = 4, 3, 3
 	repos := make([]*harness.Repo, roots)
 	for i := range repos {
 		repos[i] = harness.NewRepo(t, fmt.Sprint("race-", i), deploymentService("first")+deploymentService("second", dependsOn("first")))
@@ -51,11 +51,14 @@ func TestMeasureEarlyReleases(t *testing.T) {
 			r.Commit()
 			releases = append(releases, r.Hold(imageOf(r, "first", to)))
 		}
-		changeCRDs(commit)
 		for _, r := range repos {
 			if err := r.Refresh(r.Name); err != nil {
 				t.Fatal(err)
 			}
+		}
+		// The burst has to meet the moment at which the roots apply their first wave.
+		for burst := range bursts {
+			changeCRDs(commit*bursts + burst)
 		}
 		for _, r := range repos {
 			r.Await(t, deployed(r, "first", to))
