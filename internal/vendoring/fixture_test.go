@@ -18,6 +18,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -73,17 +74,22 @@ type server struct {
 	index    map[string]string // each chart's entries
 	archives map[string][]byte
 	private  bool
-	// intercept, if set, answers a request in place of the server when it returns true.
-	intercept func(http.ResponseWriter, *http.Request) bool
+	// Atomic, as a request that timed out may still be running when a test sets the next one.
+	interceptor atomic.Pointer[interceptor]
 }
+
+// interceptor answers a request in place of the server when it returns true.
+type interceptor func(http.ResponseWriter, *http.Request) bool
+
+func (s *server) intercept(answer interceptor) { s.interceptor.Store(&answer) }
 
 func serve(t *testing.T, start func(*httptest.Server)) *server {
 	s := &server{t: t, index: map[string]string{}, archives: map[string][]byte{}}
 	oci := ociserver.New(ociserver.Logger(log.New(io.Discard, "", 0)))
 	s.Server = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		name, secret, _ := r.BasicAuth()
-		switch {
-		case s.intercept != nil && s.intercept(w, r):
+		switch answer := s.interceptor.Load(); {
+		case answer != nil && (*answer)(w, r):
 		case s.private && (name != user || secret != password):
 			w.Header().Set("WWW-Authenticate", `Basic realm="charts"`)
 			http.Error(w, `{"errors":[{"code":"UNAUTHORIZED","message":"not `+secret+`"}]}`, http.StatusUnauthorized)

@@ -82,18 +82,18 @@ func TestPasswordStaysWithItsHost(t *testing.T) {
 	p, s, mirror := newPlatform(t), plainServer(t), plainServer(t)
 	s.publish("app", "1.0.0", "first")
 	mirror.archives, s.private = s.archives, true
-	s.intercept = func(w http.ResponseWriter, r *http.Request) bool {
+	s.intercept(func(w http.ResponseWriter, r *http.Request) bool {
 		if isArchive(r) {
 			http.Redirect(w, r, mirror.URL+r.URL.Path, http.StatusFound)
 		}
 		return isArchive(r)
-	}
-	mirror.intercept = func(_ http.ResponseWriter, r *http.Request) bool {
+	})
+	mirror.intercept(func(_ http.ResponseWriter, r *http.Request) bool {
 		if r.Header.Get("Authorization") != "" {
 			t.Error("the mirror got the password")
 		}
 		return false
-	}
+	})
 	p.login(s, password)
 	p.service("app", s.URL, "app", "1.0.0")
 	p.mustVendor("added charts/app/1.0.0")
@@ -141,13 +141,13 @@ func TestFailedDownloadsChangeNothing(t *testing.T) {
 			if p.timeout = time.Minute; want == "timed out" {
 				p.timeout = 50 * time.Millisecond
 			}
-			s.intercept = func(w http.ResponseWriter, r *http.Request) bool {
+			s.intercept(func(w http.ResponseWriter, r *http.Request) bool {
 				hit := isArchive(r) && r.Header.Get("Untouched") == ""
 				if hit {
 					answer(w, r)
 				}
 				return hit
-			}
+			})
 			p.mustRefuse(want)
 		}
 	})
@@ -165,13 +165,13 @@ func (s *server) tampered(w http.ResponseWriter, r *http.Request, change func([]
 func TestRetries(t *testing.T) {
 	eachKind(t, func(_ *testing.T, p *platform, s *server, _ string) {
 		var requests atomic.Int32
-		s.intercept = func(w http.ResponseWriter, _ *http.Request) bool {
+		s.intercept(func(w http.ResponseWriter, _ *http.Request) bool {
 			failing := requests.Add(1) <= 2
 			if failing {
 				w.WriteHeader(http.StatusServiceUnavailable)
 			}
 			return failing
-		}
+		})
 		p.mustVendor("added charts/app/1.0.0")
 	})
 }
