@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -76,7 +77,7 @@ Argo CD Applications under generated/.
 Exit status: 0 clean, 1 errors in your files, 2 could not run.`,
 		SilenceUsage:      true,
 		SilenceErrors:     true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return c.checkFormat(cmd) },
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return cmp.Or(c.checkFormat(cmd), checkEncoding(cmd)) },
 	}
 	flags := root.PersistentFlags()
 	flags.StringVarP(&c.dir, "directory", "C", "", "run in `DIR` instead of the repository around the working directory")

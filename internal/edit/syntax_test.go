@@ -55,6 +55,9 @@ func FuzzEditAnyFile(f *testing.F) {
 		if err != nil {
 			t.Skip(err)
 		}
+		if _, err := parseSource("x.cue", []byte(saved+"\nnext: 1")); err != nil {
+			t.Skip(`CUE's parser lets some broken endings pass, such as "A!"`)
+		}
 		for _, version := range append(src.replacements(path, text("new")), src.insertions(path, text("new"))...) {
 			if edited, err := parseSource("x.cue", version); err == nil && bytes.Contains(version, []byte(`"new"`)) && len(edited.replacements(path, text(""))) > 0 {
 				return
@@ -70,7 +73,7 @@ func FuzzTextStaysText(f *testing.F) {
 		f.Add(seed, seed)
 	}
 	f.Fuzz(func(t *testing.T, key, value string) {
-		if !utf8.ValidString(key + value) {
+		if !utf8.ValidString(key) || !utf8.ValidString(value) {
 			t.Skip("CUE holds only UTF-8")
 		}
 		edited := firstEdit(t, "a: {}\n", []string{"a", key, "leaf"}, text(value))
