@@ -11,9 +11,6 @@ type KeepNull func(path []string) bool
 // AllNulls keeps every null, as Helm does between values files.
 func AllNulls([]string) bool { return true }
 
-// NoNulls makes every null remove its field.
-func NoNulls([]string) bool { return false }
-
 // Merge lays over on base as Helm does: maps merge, lists and scalars replace.
 func Merge(base, over *Node, keep KeepNull) *Node { return merge(base, over, nil, keep) }
 
