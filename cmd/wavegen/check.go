@@ -88,6 +88,7 @@ func (p previewed) WriteText(w io.Writer) {
 
 // check guards the change since commit, unless that is nil.
 func (c *cli) check(ctx context.Context, r *repo.Repo, commit *gitbase.Commit) error {
+	r = r.Frozen()
 	options := c.options()
 	options.Shared = compile.NewShared()
 	compiled, err := c.compileCommitted(ctx, r, options)

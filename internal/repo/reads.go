@@ -3,9 +3,10 @@ package repo
 import (
 	"cmp"
 	"crypto/sha256"
-	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -81,68 +82,94 @@ func (rec *record) addTo(all map[Reading]bool) {
 
 // Ask gives today's answer to a question.
 func (r *Repo) Ask(q Question) Answer {
-	view := r.Recording()
 	switch q.Asks {
 	case Place:
-		_, _ = view.Locate(q.Path)
+		return placeAnswer(r.locate(q.Path))
 	case Kind:
-		_, _ = view.IsDir(q.Path)
+		return kindAnswer(r.isDir(q.Path))
 	case Content:
-		_, _ = view.Read(q.Path)
-	case Listing:
-		_, _ = view.ListEnding(q.Path, q.Suffix)
+		return contentAnswer(r.read(q.Path))
+	default:
+		return listingAnswer(r.listEnding(q.Path, q.Suffix))
 	}
-	return view.Readings()[0].Answer
 }
 
-func (r *Repo) note(q Question, err error, answer ...any) {
+// answer starts otherwise for a failure than for any result.
+func answer(result []byte, err error) Answer {
+	if err != nil {
+		return sha256.Sum256([]byte("-" + err.Error()))
+	}
+	return sha256.Sum256(append([]byte{'+'}, result...))
+}
+
+func placeAnswer(located node, err error) Answer { return answer([]byte(located.path), err) }
+
+func kindAnswer(isDir bool, err error) Answer { return answer(strconv.AppendBool(nil, isDir), err) }
+
+func contentAnswer(file *blob, err error) Answer {
+	if err != nil {
+		return answer(nil, err)
+	}
+	digest := file.digest()
+	return answer(digest[:], nil)
+}
+
+func listingAnswer(entries []Entry, err error) Answer {
+	var listed []byte
+	for _, e := range entries {
+		listed = strconv.AppendBool(append(append(listed, e.Name...), 0), e.IsDir)
+		if e.Err != nil {
+			listed = append(listed, e.Err.Error()...)
+		}
+		listed = append(listed, 0)
+	}
+	return answer(listed, err)
+}
+
+func (r *Repo) note(q Question, answer func() Answer) {
 	if r.record == nil {
 		return
 	}
-	hash := sha256.New()
-	fmt.Fprintln(hash, err)
-	for _, part := range answer {
-		if content, ok := part.([]byte); ok {
-			hash.Write(content)
-		} else {
-			fmt.Fprintf(hash, "%#v", part)
-		}
-	}
+	read := Reading{q, answer()}
 	r.record.mu.Lock()
 	defer r.record.mu.Unlock()
-	r.record.readings[Reading{q, Answer(hash.Sum(nil))}] = true
+	r.record.readings[read] = true
 }
 
 // Locate returns the absolute path of an existing file or directory, with links resolved.
 func (r *Repo) Locate(name string) (string, error) {
 	located, err := r.locate(name)
-	r.note(Question{Asks: Place, Path: name}, err, strings.TrimPrefix(located, r.root))
-	return located, err
+	if r.note(Question{Asks: Place, Path: name}, func() Answer { return placeAnswer(located, err) }); err != nil {
+		return "", err
+	}
+	return filepath.Join(r.root, located.path), nil
 }
 
 // IsDir reports whether name is a directory. The error says why it cannot be reached.
 func (r *Repo) IsDir(name string) (bool, error) {
 	isDir, err := r.isDir(name)
-	r.note(Question{Asks: Kind, Path: name}, err, isDir)
+	r.note(Question{Asks: Kind, Path: name}, func() Answer { return kindAnswer(isDir, err) })
 	return isDir, err
 }
 
-// Read returns a file's bytes as they are.
+// Read returns a file's bytes as they are. They must not be changed.
 func (r *Repo) Read(name string) ([]byte, error) {
-	content, err := r.read(name)
-	r.note(Question{Asks: Content, Path: name}, err, content)
-	return content, err
+	file, err := r.read(name)
+	if r.note(Question{Asks: Content, Path: name}, func() Answer { return contentAnswer(file, err) }); err != nil {
+		return nil, err
+	}
+	return file.content, nil
 }
 
 // ListEnding returns those of a directory's entries whose names end so in any case, litter included.
 // What depends on these alone stays in the cache while other entries come and go.
 func (r *Repo) ListEnding(dir, suffix string) ([]Entry, error) {
-	entries, err := r.list(dir)
-	entries = slices.DeleteFunc(entries, func(e Entry) bool { return !strings.EqualFold(e.Name[max(0, len(e.Name)-len(suffix)):], suffix) })
-	var answer []any
-	for _, e := range entries {
-		answer = append(answer, e.Name, e.IsDir, fmt.Sprint(e.Err))
-	}
-	r.note(Question{Listing, dir, suffix}, err, answer...)
+	entries, err := r.listEnding(dir, suffix)
+	r.note(Question{Listing, dir, suffix}, func() Answer { return listingAnswer(entries, err) })
 	return entries, err
+}
+
+func (r *Repo) listEnding(dir, suffix string) ([]Entry, error) {
+	entries, err := r.list(dir)
+	return slices.DeleteFunc(entries, func(e Entry) bool { return !strings.EqualFold(e.Name[max(0, len(e.Name)-len(suffix)):], suffix) }), err
 }

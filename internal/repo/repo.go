@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -22,6 +21,7 @@ var ErrEscape = errors.New("leaves the repository")
 // Repo is a read-only view of a repository. Its paths are relative, with forward slashes.
 type Repo struct {
 	root    string
+	store   store
 	overlay overlay
 	record  *record           // nil unless this is a Recording
 	watch   func(file string) // nil unless this is Watched
@@ -36,7 +36,7 @@ func Open(dir string) (*Repo, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", dir, Cause(err))
 	}
-	return &Repo{root: root}, nil
+	return &Repo{root: root, store: disk(root)}, nil
 }
 
 // Root is the repository's absolute directory.
@@ -60,42 +60,26 @@ func Join(dir, name string) (string, error) {
 	return joined, nil
 }
 
-// Only locate, isDir, read and list touch the disk. All else goes through their exported forms, which record.
+// Only locate, isDir, read and list touch the store. All else goes through their exported forms, which record.
 
-func (r *Repo) locate(name string) (string, error) {
+func (r *Repo) locate(name string) (node, error) {
 	clean, err := Join(".", name)
 	if err != nil {
-		return "", err
+		return node{}, err
 	}
 	if r.overlay.hides(clean) {
-		return "", fmt.Errorf("%s: %w", name, syscall.ENOENT)
+		return node{}, fmt.Errorf("%s: %w", name, syscall.ENOENT)
 	}
-	located := r.root
+	at := node{path: "."}
 	for part := range strings.SplitSeq(clean, "/") {
-		located = filepath.Join(located, part)
-		info, err := os.Lstat(located)
-		if err != nil {
-			return "", fmt.Errorf("%s: %w", name, Cause(err))
+		if at.path != "." {
+			part = at.path + "/" + part
 		}
-		if info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) == 0 {
-			continue
-		}
-		if located, err = r.follow(located); err != nil {
-			return "", fmt.Errorf("%s: %w", name, err)
+		if at, err = r.store.resolve(part); err != nil {
+			return node{}, fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	return located, nil
-}
-
-func (r *Repo) follow(link string) (string, error) {
-	target, err := filepath.EvalSymlinks(link)
-	if err != nil {
-		return "", fmt.Errorf("broken symbolic link: %w", Cause(err))
-	}
-	if inside, err := filepath.Rel(r.root, target); err != nil || !filepath.IsLocal(inside) {
-		return "", fmt.Errorf("a symbolic link %w", ErrEscape)
-	}
-	return target, nil
+	return at, nil
 }
 
 func (r *Repo) isDir(name string) (bool, error) {
@@ -106,14 +90,7 @@ func (r *Repo) isDir(name string) (bool, error) {
 		return true, nil
 	}
 	located, err := r.locate(name)
-	if err != nil {
-		return false, err
-	}
-	info, err := os.Stat(located)
-	if err != nil {
-		return false, fmt.Errorf("%s: %w", name, Cause(err))
-	}
-	return info.IsDir(), nil
+	return located.mode.IsDir(), err
 }
 
 // Exists reports whether name can be reached.
@@ -122,33 +99,30 @@ func (r *Repo) Exists(name string) bool {
 	return err == nil
 }
 
-func (r *Repo) read(name string) ([]byte, error) {
+func (r *Repo) read(name string) (*blob, error) {
 	if content, ok := r.overlay.files[name]; ok {
-		return content, nil
+		return newBlob(content), nil
 	}
 	located, err := r.locate(name)
-	if err != nil {
-		return nil, err
-	}
-	info, err := os.Stat(located)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("%s: %w", name, Cause(err))
-	case info.IsDir():
+		return nil, err
+	case located.mode.IsDir():
 		return nil, fmt.Errorf("%s is a directory, not a file", name)
-	case !info.Mode().IsRegular():
+	case !located.mode.IsRegular():
 		return nil, fmt.Errorf("%s is not a regular file", name)
-	case info.Size() > limit.FileSize:
+	}
+	file, err := r.store.read(located)
+	if errors.Is(err, errTooLarge) {
 		return nil, limit.Exceeded("%s is larger than the limit of %d MiB", name, limit.FileSize>>20)
 	}
 	if r.watch != nil {
-		r.watch(filepath.ToSlash(strings.TrimPrefix(located, r.root+string(filepath.Separator))))
+		r.watch(located.path)
 	}
-	content, err := os.ReadFile(located)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, Cause(err))
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return content, nil
+	return file, nil
 }
 
 // ReadText returns a file as UTF-8 with LF line ends, however it was saved.
@@ -181,22 +155,23 @@ func (r *Repo) List(dir string) ([]Entry, error) {
 func (r *Repo) list(dir string) ([]Entry, error) {
 	entries := r.overlay.list(dir)
 	located, err := r.locate(dir)
-	var onDisk []fs.DirEntry
+	var stored []child
 	if err == nil {
-		if onDisk, err = os.ReadDir(located); err != nil {
-			err = fmt.Errorf("%s: %w", dir, Cause(err))
+		if stored, err = r.store.list(located.path); err != nil {
+			err = fmt.Errorf("%s: %w", dir, err)
 		}
 	}
 	if err != nil && len(entries) == 0 {
 		return nil, err
 	}
-	for _, e := range onDisk {
-		if len(r.overlay.removed) > 0 && r.overlay.removed[path.Join(dir, e.Name())] {
+	entries = slices.Grow(entries, len(stored))
+	for _, e := range stored {
+		if len(r.overlay.removed) > 0 && r.overlay.removed[path.Join(dir, e.name)] {
 			continue
 		}
-		entry := Entry{Name: e.Name(), IsDir: e.IsDir()}
-		if e.Type()&fs.ModeSymlink != 0 {
-			entry.IsDir, entry.Err = r.isDir(path.Join(dir, e.Name()))
+		entry := Entry{Name: e.name, IsDir: e.mode.IsDir()}
+		if e.mode&fs.ModeSymlink != 0 {
+			entry.IsDir, entry.Err = r.isDir(path.Join(dir, e.name))
 		}
 		entries = append(entries, entry)
 	}

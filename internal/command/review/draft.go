@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -59,17 +60,17 @@ func failsOnAny(compiled *compile.Result, clusters []string) bool {
 }
 
 // lastCommit compiles the clusters as HEAD has them. It is nil where that holds no repository.
-func lastCommit(ctx context.Context, r *repo.Repo, clusters []string, options compile.Options) (*compile.Result, error) {
+func lastCommit(ctx context.Context, r *repo.Repo, clusters []string, options compile.Options) (_ *compile.Result, err error) {
 	commit, _ := gitbase.Resolve(ctx, r.Root(), "HEAD", true)
 	if commit == nil {
 		return nil, nil
 	}
-	copied, err := commit.Extract(ctx)
+	last, err := commit.Open(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	defer copied.Remove()
-	project, _, _ := config.Open(copied.Repo)
+	defer func() { err = cmp.Or(err, last.Close()) }()
+	project, _, _ := config.Open(last.Repo)
 	if project == nil {
 		return nil, nil
 	}

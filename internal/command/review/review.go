@@ -37,23 +37,24 @@ type review struct {
 
 // Against compares the work tree with a commit. It builds only the clusters on which the inputs of some
 // service differ, so it does not report every mistake that the others have at both sides.
-func Against(ctx context.Context, r *repo.Repo, commit *gitbase.Commit, options Options) (*Result, error) {
+func Against(ctx context.Context, r *repo.Repo, commit *gitbase.Commit, options Options) (_ *Result, err error) {
+	r = r.Frozen()
 	head, findings, err := config.Open(r)
 	if err != nil || findings.HasErrors() {
 		return &Result{Errors: findings}, err
 	}
-	copied, err := commit.Extract(ctx)
+	base, err := commit.Open(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	defer copied.Remove()
+	defer func() { err = cmp.Or(err, base.Close()) }()
 	options.Shared = cmp.Or(options.Shared, compile.NewShared())
 	v := &review{options: options, commit: commit, head: head}
 	v.Report, v.Accepted = diff.NewReport(options.Full), []Accepted{}
-	if v.base, _, err = config.Open(copied.Repo); err != nil && !errors.Is(err, config.ErrNoRepository) {
+	if v.base, _, err = config.Open(base.Repo); err != nil && !errors.Is(err, config.ErrNoRepository) {
 		return nil, err
 	} else if err != nil || len(v.base.Clusters) == 0 {
-		v.base = &config.Project{Repo: copied.Repo}
+		v.base = &config.Project{Repo: base.Repo}
 		v.Findings = append(v.Findings, finding.Warnf(finding.DestructiveChange, finding.Pos{File: config.ClustersDir},
 			"the base %s has no wavegen clusters, so everything counts as new, and nothing was guarded", commit).
 			WithHint("that is right for the change that adopts wavegen; otherwise check --base and -C"))
@@ -62,7 +63,7 @@ func Against(ctx context.Context, r *repo.Repo, commit *gitbase.Commit, options 
 	if err != nil {
 		return nil, err
 	}
-	if len(names)*len(head.Services) > mostUnits && copied.MovedFrom == "" && !copied.HasLinks {
+	if len(names)*len(head.Services) > mostUnits && base.MovedFrom == "" && !base.HasLinks {
 		if names, err = v.reached(ctx, names); err != nil {
 			return nil, err
 		}

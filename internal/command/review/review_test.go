@@ -91,12 +91,16 @@ func (w *workTree) render() {
 }
 
 func (w *workTree) begin(commit *gitbase.Commit, cacheDir string) *review {
-	copied := must(commit.Extract(w.Context()))
-	w.Cleanup(copied.Remove)
+	base := must(commit.Open(w.Context(), w.repo))
+	w.Cleanup(func() {
+		if err := base.Close(); err != nil {
+			w.Error(err)
+		}
+	})
 	v := &review{commit: commit, options: Options{Options: compile.Options{Shared: compile.NewShared()}, CacheDir: cacheDir}}
 	var errs [2]error
 	v.head, _, errs[0] = config.Open(w.repo)
-	v.base, _, errs[1] = config.Open(copied.Repo)
+	v.base, _, errs[1] = config.Open(base.Repo)
 	if err := errors.Join(errs[:]...); err != nil {
 		w.Fatal(err)
 	}

@@ -5,8 +5,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
-	"strconv"
 	"strings"
 )
 
@@ -53,21 +51,12 @@ func (g git) blobs(ctx context.Context, lines string, count int) ([][]byte, erro
 	}
 	stream, contents := bufio.NewReader(bytes.NewReader(out)), make([][]byte, count)
 	for i := range contents {
-		header, _ := stream.ReadString('\n')
-		fields := strings.Fields(header)
-		if len(fields) != 3 {
-			continue
-		}
-		size, err := strconv.Atoi(fields[2])
+		content, kind, err := nextObject(stream)
 		if err != nil {
-			continue
-		}
-		content := make([]byte, size+len("\n"))
-		if _, err := io.ReadFull(stream, content); err != nil {
 			return nil, fmt.Errorf("git cat-file: %w", err)
 		}
-		if fields[1] == "blob" {
-			contents[i] = content[:size]
+		if kind == "blob" {
+			contents[i] = content
 		}
 	}
 	return contents, nil

@@ -59,6 +59,7 @@ func (e entry) is(content []byte) bool {
 	if len(e.object) == hex.EncodedLen(sha256.Size) {
 		sum = sha256.New()
 	}
-	fmt.Fprintf(sum, "blob %d\x00%s", len(content), content)
+	fmt.Fprintf(sum, "blob %d\x00", len(content))
+	sum.Write(content)
 	return hex.EncodeToString(sum.Sum(nil)) == e.object
 }
