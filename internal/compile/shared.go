@@ -31,6 +31,9 @@ func NewShared() *Shared {
 	return &Shared{charts: manifest.NewCharts(), outliner: outline.NewOutliner(), checker: check.NewChecker(), sizes: argocd.NewSizes()}
 }
 
+// Trust takes the word of an earlier run that a custom resource passes a schema.
+func (s *Shared) Trust(p check.Pairing) { s.checker.Trust(p) }
+
 // Holds reports whether a repository gives the answers of some readings.
 func (s *Shared) Holds(r *repo.Repo, readings ...repo.Reading) bool {
 	return !slices.ContainsFunc(readings, func(read repo.Reading) bool {

@@ -4,6 +4,7 @@ package check
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/wavegen-dev/wavegen/internal/compile/argocd"
 	"github.com/wavegen-dev/wavegen/internal/compile/check/apiserver"
@@ -22,6 +23,7 @@ type Checker struct {
 	builtins  memo.Table[builtinKey, verdict]
 	schemas   memo.Table[string, memo.Result[*apiserver.Schema]]
 	customs   memo.Table[customKey, []apiserver.Problem]
+	passed    sync.Map // of Pairing
 	trusts    memo.Table[*config.Cluster, map[string][]config.Trust]
 	ruleFiles memo.Table[ruleFileKey, ruleFile]
 }

@@ -115,6 +115,9 @@ type Unseen struct {
 	Pairing Pairing
 }
 
+// Trust spares the validation of a pairing that has passed in an earlier run.
+func (c *Checker) Trust(p Pairing) { c.passed.Store(p, true) }
+
 // customObject validates a custom resource against its CRD, whichever service brings that.
 func (c *Checker) customObject(w Whole, s *outline.Service, o *outline.Object) finding.List {
 	if o.Trait().Custom == "" {
@@ -126,7 +129,7 @@ func (c *Checker) customObject(w Whole, s *outline.Service, o *outline.Object) f
 		return nil
 	}
 	for _, version := range d.Versions {
-		if version.Schema == "" || !strings.HasSuffix(o.APIVersion, "/"+version.Name) {
+		if version.Digest == "" || !strings.HasSuffix(o.APIVersion, "/"+version.Name) {
 			continue
 		}
 		custom, source := o.Traits.Content()
@@ -135,7 +138,11 @@ func (c *Checker) customObject(w Whole, s *outline.Service, o *outline.Object) f
 			w.Customs.Unseen = append(w.Customs.Unseen, Unseen{s.Name, pairing})
 			return nil
 		}
-		schema, err := memo.Try(&c.schemas, version.Schema, 0, func() (*apiserver.Schema, error) { return apiserver.NewSchema(version.Schema) })
+		if _, known := c.passed.Load(pairing); known {
+			w.Customs.Passed = append(w.Customs.Passed, pairing)
+			return nil
+		}
+		schema, err := memo.Try(&c.schemas, version.Digest, 0, func() (*apiserver.Schema, error) { return apiserver.NewSchema(version.Schema()) })
 		if err != nil {
 			return finding.List{finding.Warnf(finding.InvalidObject, o.Pos, "%s is not checked, as the schema of its CRD does not compile: %s", name(o), err)}
 		}

@@ -7,7 +7,9 @@ import (
 	"context"
 
 	"github.com/wavegen-dev/wavegen/internal/compile"
+	"github.com/wavegen-dev/wavegen/internal/compile/check"
 	"github.com/wavegen-dev/wavegen/internal/compile/incremental/cache"
+	"github.com/wavegen-dev/wavegen/internal/memo"
 	"github.com/wavegen-dev/wavegen/internal/repo"
 )
 
@@ -18,7 +20,8 @@ func Run(ctx context.Context, r *repo.Repo, options compile.Options, cacheDir st
 	if store == nil || options.Inspect {
 		return compile.Run(ctx, r, options)
 	}
-	e := newEarlier(r, store, cmp.Or(options.Shared, compile.NewShared()))
+	options.Shared = cmp.Or(options.Shared, compile.NewShared())
+	e := newEarlier(r, store, options.Shared)
 	return e.run(ctx, options, e.units)
 }
 
@@ -29,6 +32,10 @@ type earlier struct {
 	shared  *compile.Shared
 	ledger  *ledger
 	doubted map[placed]bool // units that must be built again; see settleCustoms
+
+	passed     memo.Table[string, map[check.Pairing]bool] // by cluster
+	schemas    memo.Table[string, string]                 // by digest
+	schemasPut memo.Table[string, struct{}]
 }
 
 func newEarlier(r *repo.Repo, store *cache.Store, shared *compile.Shared) *earlier {

@@ -51,6 +51,7 @@ func (e *earlier) units(task compile.Task, build func(compile.Target) compile.Bu
 	}
 	for i, target := range task.Targets {
 		if units[i] == nil {
+			e.passedOn(target.Cluster.Config.Name)
 			units[i] = t.add(target, build(target))
 		}
 	}
@@ -67,6 +68,9 @@ func keyOf(task compile.Task) string {
 func (e *earlier) load(task compile.Task) *savedTask {
 	t := &savedTask{earlier: e, service: task.Service, key: keyOf(task), noted: map[repo.Reading]int32{}, holding: map[int32]bool{}}
 	entry, _ := cache.Get[savedEntry](e.store, t.key)
+	if slices.ContainsFunc(entry.Outlines, func(s *outline.Service) bool { return !e.restoreSchemas(s) }) {
+		entry = savedEntry{}
+	}
 	if t.saved, t.readings = entry.Units, entry.Readings; t.saved == nil {
 		t.saved = map[string]savedUnit{}
 	}
@@ -125,6 +129,7 @@ func (t *savedTask) save() {
 		bare := *saved.Unit
 		if bare.Outline != nil && !slices.Contains(entry.Outlines, bare.Outline) {
 			entry.Outlines = append(entry.Outlines, bare.Outline)
+			t.saveSchemas(bare.Outline)
 		}
 		saved.Outline, saved.Unit = slices.Index(entry.Outlines, bare.Outline)+1, &bare
 		bare.Outline, bare.Output, entry.Units[cluster] = nil, nil, saved

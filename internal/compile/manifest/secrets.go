@@ -33,6 +33,9 @@ func (b *Bundle) Secrets() *secret.Known {
 		known.AddFrom(given.Plain())
 	}
 	for _, o := range b.Objects() {
+		if o.Is("apiextensions.k8s.io", "CustomResourceDefinition") { // long, and what values put there is known already
+			continue
+		}
 		known.Join(b.secretsOf.Get(o, 1, func() *secret.Known {
 			own := &secret.Known{}
 			own.AddFrom(o.Fields)

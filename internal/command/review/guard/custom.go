@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/wavegen-dev/wavegen/internal/compile/check/apiserver"
 	"github.com/wavegen-dev/wavegen/internal/data"
@@ -26,19 +27,19 @@ func (g *inspection) transitionRules(u *update, kind kube.ID) {
 	if u.method == serverSide {
 		u.nulls(current.source, u.before.Fields, u.after.Fields, nil)
 	}
-	if current.schema == nil || !current.hasRules {
+	if !current.hasRules || current.schema() == nil {
 		return
 	}
 	// The object keeps the defaults that it was stored with.
 	live := with(u.before.Fields, nil, "status")
 	if old := g.old.CRDs[kind]; old != nil {
-		if earlier := g.transitions(old, u.before.APIVersion); earlier.schema != nil {
-			live = earlier.schema.Stored(live)
+		if earlier := g.transitions(old, u.before.APIVersion); earlier.schema() != nil {
+			live = earlier.schema().Stored(live)
 		}
 	}
-	live = current.schema.Stored(live)
-	sent := current.schema.Stored(u.method.send(live, u.before.Fields, with(u.after.Fields, nil, "status")))
-	for _, problem := range current.schema.ValidateUpdate(live, sent) {
+	live = current.schema().Stored(live)
+	sent := current.schema().Stored(u.method.send(live, u.before.Fields, with(u.after.Fields, nil, "status")))
+	for _, problem := range current.schema().ValidateUpdate(live, sent) {
 		what := fmt.Sprintf("changes %s against a rule of its CRD: %s", cmp.Or(data.FormatPath(problem.Path), "the object"), problem.Message)
 		if frozen(current.source, problem.Path) {
 			what = fmt.Sprintf("changes %s, which is immutable", data.FormatPath(problem.Path))
@@ -76,7 +77,7 @@ func (u *update) nulls(schema, before, after map[string]any, at []string) {
 // transitions is one version of a CRD, with no rules but those for updates.
 type transitions struct {
 	source   map[string]any
-	schema   *apiserver.Schema // nil if it does not compile, which invalid-object reports
+	schema   func() *apiserver.Schema // nil if it does not compile, which invalid-object reports
 	hasRules bool
 }
 
@@ -91,9 +92,11 @@ func (g *inspection) transitions(crd *kube.Object, apiVersion string) *transitio
 		t := &transitions{}
 		whole := kube.Map(named(kube.List(crd.Fields, "spec", "versions"), key.name), "schema", "openAPIV3Schema")
 		t.source = t.trim(with(whole, nil, "properties", "status"), true)
-		if encoded, err := json.Marshal(t.source); err == nil {
-			t.schema, _ = apiserver.NewSchema(string(encoded))
-		}
+		t.schema = sync.OnceValue(func() *apiserver.Schema {
+			encoded, _ := json.Marshal(t.source) // objects hold only what JSON can
+			schema, _ := apiserver.NewSchema(string(encoded))
+			return schema
+		})
 		g.schemas[key] = t
 	}
 	return g.schemas[key]

@@ -69,7 +69,7 @@ func (rs *Rules) requestOf(o *kube.Object, id kube.ID) *request {
 			if v.Name != r.Version {
 				continue
 			}
-			if schema, err := memo.Try(&rs.engine.schemas, v.Digest, 0, func() (*apiserver.Schema, error) { return apiserver.NewSchema(v.Schema) }); err == nil {
+			if schema, err := memo.Try(&rs.engine.schemas, v.Digest, 0, func() (*apiserver.Schema, error) { return apiserver.NewSchema(v.Schema()) }); err == nil {
 				r.fields, r.doubt = schema.Defaulted(r.fields), ""
 			}
 		}

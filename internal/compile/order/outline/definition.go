@@ -17,9 +17,16 @@ type Definition struct {
 type Version struct {
 	Name      string
 	OwnStatus bool   // status is a subresource
-	Schema    string // JSON, without descriptions, which are most of a real CRD
-	Digest    string // of Schema
+	Digest    string // of its schema; empty if it has none
+
+	schema string // a cache keeps it apart
 }
+
+// Schema is JSON, without descriptions, which are most of a real CRD.
+func (v *Version) Schema() string { return v.schema }
+
+// SetSchema completes a version that has come from a cache.
+func (v *Version) SetSchema(schema string) { v.schema = schema }
 
 func definitionOf(o *kube.Object) *Definition {
 	d := &Definition{
@@ -33,7 +40,7 @@ func definitionOf(o *kube.Object) *Definition {
 		v := Version{Name: kube.Str(version, "name"), OwnStatus: kube.Map(version, "subresources", "status") != nil}
 		if schema := kube.Map(version, "schema", "openAPIV3Schema"); schema != nil {
 			encoded, _ := json.Marshal(withoutDescriptions(schema)) // objects hold only what JSON can
-			v.Schema, v.Digest = string(encoded), digest(encoded)
+			v.schema, v.Digest = string(encoded), digest(encoded)
 		}
 		d.Versions = append(d.Versions, v)
 	}
