@@ -30,7 +30,7 @@ const (
 )
 
 // Answer is the digest of what a Question gave, or of why it failed, as it does for an absent file.
-type Answer = [sha256.Size]byte
+type Answer = Digest
 
 // Reading is a Question with the Answer that it got.
 type Reading struct {

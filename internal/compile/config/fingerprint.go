@@ -2,10 +2,10 @@ package config
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
-	"hash"
 	"slices"
-	"strconv"
+	"sync"
 
 	"github.com/wavegen-dev/wavegen/internal/data"
 )
@@ -44,15 +44,16 @@ func ReachOf(d *Definition, rules *Rules) Reach {
 func (c *Cluster) Fingerprint(service string, reach Reach) [sha256.Size]byte {
 	c.digest.Do(func() {
 		shared := c.Tree
-		c.digest.fields = map[string][sha256.Size]byte{}
+		c.digest.fields = map[string]func() [sha256.Size]byte{}
 		for _, field := range optIn {
-			c.digest.fields[field], shared = digestOf(c.Tree.Get(field)), shared.With(field, nil)
+			c.digest.fields[field] = sync.OnceValue(func() [sha256.Size]byte { return sha256.Sum256(appendNode(nil, c.Tree.Get(field))) })
+			shared = shared.With(field, nil)
 		}
 		h := sha256.New()
 		fmt.Fprintf(h, "%q %q %q %q\n", c.Name, c.Releases, c.teamNames, c.Trusts())
-		hashNode(h, shared)
+		h.Write(appendNode(nil, shared))
 		for _, t := range c.Teams {
-			hashNode(h, t.Tree)
+			h.Write(appendNode(nil, t.Tree))
 		}
 		h.Sum(c.digest.sum[:0])
 	})
@@ -60,44 +61,43 @@ func (c *Cluster) Fingerprint(service string, reach Reach) [sha256.Size]byte {
 	if len(layers)+len(reach.Paths) == 0 {
 		return c.digest.sum
 	}
-	h := sha256.New()
-	h.Write(c.digest.sum[:])
+	all := append(make([]byte, 0, 256), c.digest.sum[:]...)
 	for _, path := range reach.Paths {
-		sum := c.digest.fields[path[0]]
 		if len(path) > 1 {
-			sum = digestOf(c.Tree.Get(path...))
+			all = appendNode(all, c.Tree.Get(path...))
+		} else {
+			whole := c.digest.fields[path[0]]()
+			all = append(all, whole[:]...)
 		}
-		h.Write(sum[:])
 	}
 	for _, l := range layers {
-		fmt.Fprintln(h, l.Every, l.problems)
-		hashNode(h, l.Tree)
+		all = appendNode(fmt.Appendln(all, l.Every, l.problems), l.Tree)
 	}
-	return [sha256.Size]byte(h.Sum(nil))
+	return sha256.Sum256(all)
 }
 
-func digestOf(n *data.Node) [sha256.Size]byte {
-	h := sha256.New()
-	if n != nil {
-		hashNode(h, n)
+// appendNode gives other bytes for any other tree, or for the same one on other lines.
+func appendNode(to []byte, n *data.Node) []byte {
+	if n == nil {
+		return append(to, 0)
 	}
-	return [sha256.Size]byte(h.Sum(nil))
-}
-
-func hashNode(h hash.Hash, n *data.Node) {
-	head := strconv.AppendQuote([]byte{byte(n.Kind)}, n.Text)
-	head = append(head, n.Pos.File...)
-	for _, number := range []int{n.Pos.Line, n.Pos.Column, len(n.Items), len(n.Fields)} {
-		head = strconv.AppendInt(append(head, 0), int64(number), 10)
+	to = appendText(appendText(append(to, 1, byte(n.Kind)), n.Text), n.Pos.File)
+	for _, number := range [...]int{n.Pos.Line, n.Pos.Column, len(n.Items), len(n.Fields)} {
+		to = binary.AppendVarint(to, int64(number))
 	}
-	h.Write(head)
 	for _, item := range n.Items {
-		hashNode(h, item)
+		to = appendNode(to, item)
 	}
-	for _, key := range n.Keys() {
-		h.Write(strconv.AppendQuote(nil, key))
-		hashNode(h, n.Fields[key])
+	if len(n.Fields) > 0 {
+		for _, key := range n.Keys() {
+			to = appendNode(appendText(to, key), n.Fields[key])
+		}
 	}
+	return to
+}
+
+func appendText(to []byte, text string) []byte {
+	return append(binary.AppendVarint(to, int64(len(text))), text...)
 }
 
 // Preview makes a cluster one of another Kubernetes version, before anything has read it.

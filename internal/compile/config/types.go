@@ -48,8 +48,8 @@ type Cluster struct {
 // treeDigest is computed on first use. A copy of the cluster with another tree needs its own.
 type treeDigest struct {
 	sync.Once
-	sum    [sha256.Size]byte            // of what every service depends on
-	fields map[string][sha256.Size]byte // of each of optIn
+	sum    [sha256.Size]byte                   // of what every service depends on
+	fields map[string]func() [sha256.Size]byte // of each of optIn
 }
 
 // NodeGroup is a set of nodes with the same labels and taints.

@@ -5,11 +5,12 @@ import (
 	"encoding/binary"
 
 	"github.com/wavegen-dev/wavegen/internal/compile/tree"
+	"github.com/wavegen-dev/wavegen/internal/repo"
 )
 
 // digest identifies a set of files, in any order.
 type digest struct {
-	Sum   [sha256.Size]byte
+	Sum   repo.Digest
 	Count int
 }
 

@@ -7,14 +7,14 @@ import (
 
 	"github.com/wavegen-dev/wavegen/internal/compile/argocd"
 	"github.com/wavegen-dev/wavegen/internal/compile/config"
-	"github.com/wavegen-dev/wavegen/internal/compile/incremental/cache"
 	"github.com/wavegen-dev/wavegen/internal/compile/tree"
+	"github.com/wavegen-dev/wavegen/internal/repo"
 )
 
 // emitter emits only what generated/ lacks of a service.
 type emitter struct {
 	page   *page
-	recipe cache.Digest // of the unit
+	recipe repo.Digest // of the unit
 	files  tree.Part
 }
 

@@ -12,7 +12,7 @@ import (
 // savedInputs is compile.Inputs, with indices for the readings, most of which an entry's units share.
 type savedInputs struct {
 	Reach    config.Reach
-	Cluster  cache.Digest
+	Cluster  repo.Digest
 	Readings []int32 // in savedEntry.Readings
 }
 

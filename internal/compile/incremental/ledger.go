@@ -13,12 +13,13 @@ import (
 	"github.com/wavegen-dev/wavegen/internal/compile/incremental/cache"
 	"github.com/wavegen-dev/wavegen/internal/compile/tree"
 	"github.com/wavegen-dev/wavegen/internal/memo"
+	"github.com/wavegen-dev/wavegen/internal/repo"
 )
 
 // part is a file or directory of a cluster's output.
 type part struct {
 	name   string
-	recipe cache.Digest // of what its content follows from
+	recipe repo.Digest // of what its content follows from
 }
 
 // ledger tells which parts of generated/ are right already, so that a run need neither make nor hold
@@ -44,7 +45,7 @@ type page struct {
 }
 
 type entry struct {
-	Recipe cache.Digest
+	Recipe repo.Digest
 	Paths  string // of its directories and files, joined by separator
 	Stamp  uint64
 	used   bool

@@ -19,8 +19,8 @@ type savedUnit struct {
 	Inputs  savedInputs
 	Rules   string // the digest of the admission rules, if the unit is their verdict
 	Files   digest
-	Recipe  cache.Digest // random: it tells this build of the unit from any other
-	Outline int          // in savedEntry.Outlines, from 1
+	Recipe  repo.Digest // random: it tells this build of the unit from any other
+	Outline int         // in savedEntry.Outlines, from 1
 }
 
 // savedEntry keeps the outlines apart, since gob would write a shared one for each unit.

@@ -18,8 +18,7 @@ import (
 	"time"
 )
 
-// Digest identifies content.
-type Digest = [sha256.Size]byte
+type digest = [sha256.Size]byte
 
 // MostBytes bounds the cache. Past it, the entries that were used longest ago go.
 const MostBytes = 512 << 20
@@ -29,7 +28,7 @@ const MostBytes = 512 << 20
 type Store struct {
 	dir       string
 	mostBytes int64
-	binary    Digest
+	binary    digest
 	grown     atomic.Bool
 	decoders  decoders
 }
@@ -53,25 +52,25 @@ func Open(dir string, mostBytes int64) *Store {
 }
 
 // binaryDigest reads only the start of the executable, where the linker puts a hash of the whole.
-func binaryDigest() (Digest, error) {
+func binaryDigest() (digest, error) {
 	name, err := os.Executable()
 	if err != nil {
-		return Digest{}, err
+		return digest{}, err
 	}
 	file, err := os.Open(name)
 	if err != nil {
-		return Digest{}, err
+		return digest{}, err
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
-		return Digest{}, err
+		return digest{}, err
 	}
 	build, _ := debug.ReadBuildInfo()
 	hash := sha256.New()
 	fmt.Fprintln(hash, info.Size(), build)
 	_, err = io.CopyN(hash, file, 64<<10)
-	return Digest(hash.Sum(nil)), err
+	return digest(hash.Sum(nil)), err
 }
 
 const suffix = ".entry"
@@ -86,7 +85,7 @@ func Get[T any](s *Store, key string) (T, bool) {
 	var none T
 	file := s.file(key)
 	content, err := os.ReadFile(file)
-	if err != nil || len(content) < sha256.Size || checksum(file, content[sha256.Size:]) != Digest(content) {
+	if err != nil || len(content) < sha256.Size || checksum(file, content[sha256.Size:]) != digest(content) {
 		return none, false
 	}
 	value, ok := decode[T](&s.decoders, content[sha256.Size:])
@@ -98,11 +97,11 @@ func Get[T any](s *Store, key string) (T, bool) {
 }
 
 // checksum covers the name too, so that an entry cannot pass for another.
-func checksum(file string, payload []byte) Digest {
+func checksum(file string, payload []byte) digest {
 	hash := sha256.New()
 	hash.Write([]byte(filepath.Base(file)))
 	hash.Write(payload)
-	return Digest(hash.Sum(nil))
+	return digest(hash.Sum(nil))
 }
 
 // Put saves a value under key, if it can.
