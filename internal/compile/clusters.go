@@ -78,7 +78,7 @@ func (p *pipeline) planClusters(ctx context.Context) error {
 }
 
 func (c *Cluster) children() map[string]string {
-	services := map[string]string{}
+	services := make(map[string]string, len(c.units))
 	for _, u := range c.units {
 		if u.Child != nil {
 			services[u.Child.Name] = u.Child.Service
@@ -155,7 +155,7 @@ func (c *Cluster) settleServices() {
 }
 
 func (c *Cluster) emit() {
-	c.Files = argocd.Umbrella(c.Config)
+	c.Files, c.InPlace = argocd.Umbrella(c.Config), make(map[string]int, 2*len(c.Services))
 	maps.Copy(c.Files, argocd.Bootstrap(c.Config))
 	for _, t := range c.teamsOn() {
 		argocd.AddTeamProject(c.Files, c.Config, t)
@@ -178,7 +178,7 @@ func (c *Cluster) emit() {
 }
 
 func (p *pipeline) gatherFindings(context.Context) error {
-	var names []check.ApplicationName
+	names := make([]check.ApplicationName, 0, len(p.Clusters)*(1+len(p.names)))
 	for _, c := range p.Clusters {
 		p.Findings = append(p.Findings, c.findings...)
 		names = append(names, check.ApplicationName{Name: c.Config.Name, Cluster: c.Config, Pos: c.Config.Tree.Pos})

@@ -105,11 +105,12 @@ func (p *pipeline) tasks(pending [][]Target, round int) []Task {
 		if len(p.Clusters) == 0 && round == 0 { // its syntax can still be checked
 			tasks = append(tasks, Task{Service: p.names[service]})
 		}
+		first := 0
 		for i, target := range targets {
 			if batch := batchOf[target.Cluster.Config.Name]; i == 0 || batch != tasks[len(tasks)-1].Batch {
-				tasks = append(tasks, Task{Service: p.names[service], Round: round, Batch: batch})
+				tasks, first = append(tasks, Task{Service: p.names[service], Round: round, Batch: batch}), i
 			}
-			tasks[len(tasks)-1].Targets = append(tasks[len(tasks)-1].Targets, target)
+			tasks[len(tasks)-1].Targets = targets[first : i+1]
 		}
 	}
 	return tasks

@@ -38,6 +38,17 @@ type Unit struct {
 	bundle     *manifest.Bundle
 }
 
+// Named returns a copy whose Application has another name, and that has no outline, output or objects.
+func (u *Unit) Named(application string) *Unit {
+	bare := *u
+	bare.Outline, bare.Output, bare.definition, bare.bundle = nil, nil, nil, nil
+	if u.Child != nil {
+		bare.Child = new(*u.Child)
+		bare.Child.Name = application
+	}
+	return &bare
+}
+
 // buildUnit makes the unit of a service on one cluster. definition is nil if it does not compile.
 func (p *pipeline) buildUnit(r *repo.Repo, service string, definition *config.Definition, rules *check.OwnRules, target Target) Built {
 	u, c := &Unit{Node: order.Service{Name: service, Enabled: true}}, target.Cluster

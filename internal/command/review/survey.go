@@ -106,23 +106,20 @@ func (v *review) survey(ctx context.Context, clusters []string) (picked, error) 
 }
 
 // differing lists the clusters of a task on which its service may be different at the base.
-func (v *review) differing(task compile.Task, base *compile.Result, recalled map[string]compile.Inputs, read func(compile.Target) (compile.Inputs, bool)) []string {
-	holds := func(in compile.Inputs, project *config.Project, c *compile.Cluster) bool {
-		return in.Cluster == c.Config.Fingerprint(task.Service, in.Reach) && v.options.Shared.Holds(project.Repo, in.Readings...)
-	}
+func (v *review) differing(task compile.Task, base *compile.Result, recalled incremental.Recollection, read func(compile.Target) (compile.Inputs, bool)) []string {
+	shared := v.options.Shared
+	asAtBase, asAtHead := recalled.In(v.base.Repo, shared), recalled.In(v.head.Repo, shared)
 	same := func(target compile.Target) bool {
 		old := base.Cluster(target.Cluster.Config.Name)
 		if old == nil || old.Config.Fingerprint(task.Service, config.Reach{}) != target.Cluster.Config.Fingerprint(task.Service, config.Reach{}) {
 			return false
 		}
 		// An earlier run may have seen either side.
-		if in, ok := recalled[old.Config.Name]; ok {
-			if atBase, atHead := holds(in, v.base, old), holds(in, v.head, target.Cluster); atBase || atHead {
-				return atBase && atHead
-			}
+		if atBase, atHead := asAtBase(old.Config), asAtHead(target.Cluster.Config); atBase || atHead {
+			return atBase && atHead
 		}
 		in, sound := read(target)
-		return sound && holds(in, v.base, old)
+		return sound && in.Cluster == old.Config.Fingerprint(task.Service, in.Reach) && shared.Holds(v.base.Repo, in.Readings...)
 	}
 	var clusters []string
 	for _, target := range task.Targets {

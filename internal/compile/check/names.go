@@ -25,16 +25,16 @@ func (a ApplicationName) owner() string {
 // NameConflicts finds Applications that would have one name on one Argo CD.
 func NameConflicts(names []ApplicationName) finding.List {
 	type key struct{ namespace, name string }
-	taken := map[key][]ApplicationName{}
+	taken := make(map[key][]*ApplicationName, len(names))
 	var findings finding.List
-	for _, a := range names {
+	for i, a := range names {
 		k := key{a.Cluster.ArgoCD.Namespace, a.Name}
 		for _, b := range taken[k] {
-			if f, ok := nameConflict(a, b); ok && !a.Cluster.Allow[string(f.Code)].Covers(f.Subject) && !b.Cluster.Allow[string(f.Code)].Covers(f.Subject) {
+			if f, ok := nameConflict(a, *b); ok && !a.Cluster.Allow[string(f.Code)].Covers(f.Subject) && !b.Cluster.Allow[string(f.Code)].Covers(f.Subject) {
 				findings = append(findings, f)
 			}
 		}
-		taken[k] = append(taken[k], a)
+		taken[k] = append(taken[k], &names[i])
 	}
 	return findings
 }

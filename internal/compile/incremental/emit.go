@@ -1,7 +1,6 @@
 package incremental
 
 import (
-	"crypto/sha256"
 	"slices"
 	"strconv"
 
@@ -21,7 +20,8 @@ type emitter struct {
 func (e *emitter) Emit(out *tree.Content, c *config.Cluster, child *argocd.Child, place argocd.Place) {
 	e.files.AddTo(out)
 	recipe := slices.Concat(e.recipe[:], []byte(child.Rollout), strconv.AppendBool(nil, place.Needed), strconv.AppendBool(nil, place.UnderCritical), []byte(place.Why))
-	template := part{name: child.TemplateName(place), recipe: sha256.Sum256(recipe)}
+	name := child.TemplateName(place)
+	template := part{name: name, paths: name, recipe: recipe}
 	if e.page.untouched(template) {
 		tree.InPlace{Name: template.name, Files: 1}.AddTo(out)
 		return

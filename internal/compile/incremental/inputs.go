@@ -9,64 +9,78 @@ import (
 	"github.com/wavegen-dev/wavegen/internal/repo"
 )
 
-// savedInputs is compile.Inputs, with indices for the readings, most of which an entry's units share.
-type savedInputs struct {
-	Reach    config.Reach
-	Cluster  repo.Digest
-	Readings []int32 // in savedEntry.Readings
+// readingList numbers readings. A file that changed during a run has two, which never both hold.
+type readingList struct {
+	all   []repo.Reading
+	added map[repo.Reading]int32
 }
 
-func indexOf(read repo.Reading, list *[]repo.Reading, indices map[repo.Reading]int32) int32 {
-	i, known := indices[read]
+func (l *readingList) index(read repo.Reading) int32 {
+	i, known := l.added[read]
 	if !known {
-		i = int32(len(*list))
-		indices[read], *list = i, append(*list, read)
+		if l.added == nil {
+			l.added = map[repo.Reading]int32{}
+		}
+		i = int32(len(l.all))
+		l.added[read], l.all = i, append(l.all, read)
 	}
 	return i
 }
 
-// note keeps a unit's inputs. A file that changed meanwhile has two answers, which never both hold.
-func (t *savedTask) note(in compile.Inputs) savedInputs {
-	saved := savedInputs{in.Reach, in.Cluster, make([]int32, len(in.Readings))}
-	for i, read := range in.Readings {
-		saved.Readings[i] = indexOf(read, &t.readings, t.noted)
-	}
-	return saved
+// inquiry puts each reading of an entry to a repository once.
+type inquiry struct {
+	service string
+	holding func(int32) bool
 }
 
-// stillHold reports whether the cluster and the repository give what they gave an earlier run.
-func (t *savedTask) stillHold(in savedInputs, c *config.Cluster) bool {
-	return in.Cluster == c.Fingerprint(t.service, in.Reach) && !slices.ContainsFunc(in.Readings, func(i int32) bool {
-		holds, asked := t.holding[i]
-		if !asked {
-			holds = t.shared.Holds(t.repo, t.readings[i])
-			t.holding[i] = holds
+func newInquiry(service string, readings []repo.Reading, shared *compile.Shared, r *repo.Repo) inquiry {
+	asked, holds := make([]bool, len(readings)), make([]bool, len(readings))
+	return inquiry{service, func(i int32) bool {
+		if !asked[i] {
+			asked[i], holds[i] = true, shared.Holds(r, readings[i])
 		}
-		return !holds
-	})
+		return holds[i]
+	}}
 }
 
-// Recaller returns what looks up the inputs that a task's units had when they were last built, by cluster.
-// They need not hold any more. It is safe for concurrent use.
-func Recaller(cacheDir string) func(compile.Task) map[string]compile.Inputs {
+// holds reports whether the cluster and the repository give what they gave when a unit was built.
+func (q inquiry) holds(u *savedUnit, c *config.Cluster) bool {
+	return u.Fingerprint == c.Fingerprint(q.service, u.shape.Reach) && !slices.ContainsFunc(u.shape.Readings, func(i int32) bool { return !q.holding(i) })
+}
+
+// Recollection is the inputs that a task's units had when they were last built.
+type Recollection struct {
+	service  string
+	units    map[string]*savedUnit
+	readings []repo.Reading
+}
+
+// Recaller returns what looks up a task's Recollection. It is safe for concurrent use.
+func Recaller(cacheDir string) func(compile.Task) Recollection {
 	store := cache.Open(cacheDir, cache.MostBytes)
-	return func(task compile.Task) map[string]compile.Inputs {
+	return func(task compile.Task) Recollection {
 		if store == nil {
-			return nil
+			return Recollection{}
 		}
-		// It is a savedEntry, of which gob skips the rest.
-		entry, _ := cache.Get[struct {
-			Units    map[string]struct{ Inputs savedInputs }
+		// It is an entry, of which gob skips the rest.
+		saved, _ := cache.Get[struct {
+			Units  []savedUnit
+			Shapes []struct {
+				Reach    config.Reach
+				Readings []int32
+			}
 			Readings []repo.Reading
 		}](store, keyOf(task))
-		all := make(map[string]compile.Inputs, len(entry.Units))
-		for cluster, u := range entry.Units {
-			in := compile.Inputs{Reach: u.Inputs.Reach, Cluster: u.Inputs.Cluster, Readings: make([]repo.Reading, len(u.Inputs.Readings))}
-			for i, index := range u.Inputs.Readings {
-				in.Readings[i] = entry.Readings[index]
-			}
-			all[cluster] = in
+		e := entry{Units: saved.Units}
+		for _, s := range saved.Shapes {
+			e.Shapes = append(e.Shapes, &shape{Reach: s.Reach, Readings: s.Readings})
 		}
-		return all
+		return Recollection{task.Service, e.byCluster(), saved.Readings}
 	}
+}
+
+// In returns what reports whether a cluster of a repository has the inputs that are recalled for its name.
+func (m Recollection) In(r *repo.Repo, shared *compile.Shared) func(*config.Cluster) bool {
+	q := newInquiry(m.service, m.readings, shared, r)
+	return func(c *config.Cluster) bool { return m.units[c.Name] != nil && q.holds(m.units[c.Name], c) }
 }

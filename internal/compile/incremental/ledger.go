@@ -1,6 +1,8 @@
 package incremental
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"maps"
 	"os"
 	"path"
@@ -13,13 +15,33 @@ import (
 	"github.com/wavegen-dev/wavegen/internal/compile/incremental/cache"
 	"github.com/wavegen-dev/wavegen/internal/compile/tree"
 	"github.com/wavegen-dev/wavegen/internal/memo"
-	"github.com/wavegen-dev/wavegen/internal/repo"
 )
 
 // part is a file or directory of a cluster's output.
 type part struct {
 	name   string
-	recipe repo.Digest // of what its content follows from
+	paths  string // of its directories and files, joined by separator
+	recipe []byte // what its content follows from
+}
+
+const separator = "\x00"
+
+func pathsOf(name string, files tree.Files) string {
+	paths := map[string]bool{}
+	for file := range files {
+		for ; len(file) >= len(name); file = path.Dir(file) {
+			paths[file] = true
+		}
+	}
+	return strings.Join(slices.Sorted(maps.Keys(paths)), separator)
+}
+
+// mark sums up a part and what stat says of it. It also gives the time of the last change.
+func (p part) mark(in *directory) (mark uint64, changed time.Time, ok bool) {
+	all := append(append(make([]byte, 0, 512), p.name...), p.recipe...)
+	all, changed, ok = in.appendFacts(all, p.paths)
+	sum := sha256.Sum256(all)
+	return binary.LittleEndian.Uint64(sum[:]), changed, ok
 }
 
 // ledger tells which parts of generated/ are right already, so that a run need neither make nor hold
@@ -28,7 +50,6 @@ type part struct {
 type ledger struct {
 	root  string
 	store *cache.Store
-	plain memo.Table[string, bool]
 	pages memo.Table[string, *page]
 }
 
@@ -37,31 +58,22 @@ type page struct {
 	*ledger
 	cluster string
 	dir     *directory
+	plain   memo.Table[string, bool]
+	known   []uint64 // the marks that earlier runs have left, sorted
 
 	mu       sync.Mutex
-	entries  map[string]*entry // by the part's name
-	expected map[string]*entry // yet to be written, and so without a stamp
-	added    int
+	current  []uint64 // those that hold in this run
+	added    int      // how many of them are not saved
+	expected []part   // yet to be written
 }
-
-type entry struct {
-	Recipe repo.Digest
-	Paths  string // of its directories and files, joined by separator
-	Stamp  uint64
-	used   bool
-}
-
-const separator = "\x00"
 
 func openLedger(root string, store *cache.Store) *ledger { return &ledger{root: root, store: store} }
 
 func (l *ledger) page(cluster string) *page {
 	return l.pages.Get(cluster, 0, func() *page {
-		p := &page{ledger: l, cluster: cluster, expected: map[string]*entry{}}
-		if p.entries, _ = cache.Get[map[string]*entry](l.store, p.key()); p.entries == nil {
-			p.entries = map[string]*entry{}
-		}
-		if l.isPlainDir(path.Join(tree.Dir, cluster)) {
+		p := &page{ledger: l, cluster: cluster}
+		p.known, _ = cache.Get[[]uint64](l.store, p.key())
+		if p.isPlainDir(".") {
 			p.dir = openDirectory(filepath.Join(l.root, tree.Dir, cluster))
 		}
 		return p
@@ -70,19 +82,19 @@ func (l *ledger) page(cluster string) *page {
 
 func (p *page) key() string { return p.root + separator + p.cluster }
 
-// untouched reports whether a part was made from that recipe, and has not been changed since.
+// untouched reports whether a part was made from its recipe, and has not been changed since.
 func (p *page) untouched(part part) bool {
-	p.mu.Lock()
-	known := p.entries[part.name]
-	if known != nil {
-		known.used = true
-	}
-	p.mu.Unlock()
-	if known == nil || known.Recipe != part.recipe || !p.isReachable(part) {
+	if len(p.known) == 0 || !p.isReachable(part) {
 		return false
 	}
-	stamp, _, ok := p.dir.stamp(known.Paths)
-	return ok && stamp == known.Stamp
+	mark, _, ok := part.mark(p.dir)
+	if _, known := slices.BinarySearch(p.known, mark); !ok || !known {
+		return false
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.current = append(p.current, mark)
+	return true
 }
 
 // holds reports whether a part has exactly the files of the digest.
@@ -99,7 +111,10 @@ func (p *page) holds(part part, want digest) bool {
 	if !ok || found != want {
 		return false
 	}
-	p.note(part.name, &entry{Recipe: part.recipe, Paths: strings.Join(paths, separator)}, p.dir, began)
+	// A mark would not cover a file of the user's, which an edit could make one that is deployed.
+	if paths == strings.Count(part.paths, separator)+1 {
+		p.note(part, p.dir, began)
+	}
 	return true
 }
 
@@ -108,70 +123,64 @@ func (p *page) offer(part part, files tree.Files, sum digest) tree.Part {
 	if p.holds(part, sum) {
 		return tree.InPlace{Name: part.name, Files: sum.Count}
 	}
-	paths := map[string]bool{}
-	for name := range files {
-		for ; len(name) >= len(part.name); name = path.Dir(name) {
-			paths[name] = true
-		}
-	}
-	e := &entry{Recipe: part.recipe, Paths: strings.Join(slices.Sorted(maps.Keys(paths)), separator)}
 	p.mu.Lock()
-	p.expected[part.name] = e
+	p.expected = append(p.expected, part)
 	p.mu.Unlock()
 	return files.Pack()
 }
 
-// noteStaged stamps the expected parts where no other program has them in hand. One whose stamp
+// noteStaged marks the expected parts where no other program has them in hand. One whose mark
 // changes as it moves into place is simply read by the next run.
 func (p *page) noteStaged(dir string) {
 	staged, now := openDirectory(dir), time.Now()
-	for name, e := range p.expected {
-		p.note(name, e, staged, now)
+	for _, part := range p.expected {
+		p.note(part, staged, now)
 	}
-	clear(p.expected)
+	p.expected = nil
 	p.save()
 }
 
-// note stamps a part whose content was right from the time since. It leaves out one that was changed
+// note marks a part whose content was right from the time since. It leaves out one that was changed
 // about then, because a second change within a tick of the file system's clock would not show.
-func (p *page) note(name string, e *entry, in *directory, since time.Time) {
-	stamp, changed, ok := in.stamp(e.Paths)
+func (p *page) note(part part, in *directory, since time.Time) {
+	mark, changed, ok := part.mark(in)
 	tick := 50 * time.Millisecond
 	if changed.Nanosecond() == 0 {
 		tick = 3 * time.Second
 	}
 	if ok && since.Sub(changed) > tick {
-		e.Stamp, e.used = stamp, true
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.entries[name] = e
+		p.current = append(p.current, mark)
 		p.added++
 	}
 }
 
 // save keeps what has been noted, where reading it again would cost more than that.
 func (p *page) save() {
-	const savedPerRead = 20
+	const savedPerRead = 100
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.added*savedPerRead > len(p.entries) {
-		maps.DeleteFunc(p.entries, func(_ string, e *entry) bool { return !e.used })
-		cache.Put(p.store, p.key(), p.entries)
+	if p.added*savedPerRead > len(p.current) {
+		slices.Sort(p.current)
+		cache.Put(p.store, p.key(), slices.Compact(slices.Clone(p.current)))
 		p.added = 0
 	}
 }
 
 // isReachable reports whether no symbolic link leads to the part.
 func (p *page) isReachable(part part) bool {
-	return p.isPlainDir(tree.Dir + "/" + p.cluster + "/" + part.name[:strings.LastIndexByte(part.name, '/')])
+	return p.isPlainDir(part.name[:strings.LastIndexByte(part.name, '/')])
 }
 
-func (l *ledger) isPlainDir(name string) bool {
-	return name == "." || l.plain.Get(name, 0, func() bool {
-		if !l.isPlainDir(path.Dir(name)) {
-			return false
+// isPlainDir takes a path in the cluster's output.
+func (p *page) isPlainDir(name string) bool {
+	return p.plain.Get(name, 0, func() bool {
+		for dir := path.Join(tree.Dir, p.cluster, name); dir != "."; dir = path.Dir(dir) {
+			if info, err := os.Lstat(filepath.Join(p.root, dir)); err != nil || !info.IsDir() {
+				return false
+			}
 		}
-		info, err := os.Lstat(filepath.Join(l.root, name))
-		return err == nil && info.IsDir()
+		return true
 	})
 }

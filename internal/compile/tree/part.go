@@ -35,13 +35,13 @@ func (p InPlace) AddTo(c *Content) {
 	c.InPlace[p.Name] = p.Files
 }
 
-// ReadPart hands over each file at or under a name in a cluster's output, and returns the paths of
-// those files and their directories. It passes over the files that a render would keep as the user's.
-func ReadPart(root, cluster, name string, each func(name string, content []byte)) (paths []string, ok bool) {
+// ReadPart hands over each file at or under a name in a cluster's output, and counts the paths of
+// all files and directories there. It passes over the files that a render would keep as the user's.
+func ReadPart(root, cluster, name string, each func(name string, content []byte)) (paths int, ok bool) {
 	r := partReader{dir: filepath.Join(root, Dir, cluster), each: each}
 	info, err := os.Lstat(filepath.Join(r.dir, name))
 	if err != nil || !r.read(name, info.Mode()) {
-		return nil, false
+		return 0, false
 	}
 	return r.paths, true
 }
@@ -49,13 +49,13 @@ func ReadPart(root, cluster, name string, each func(name string, content []byte)
 type partReader struct {
 	dir    string
 	each   func(name string, content []byte)
-	paths  []string
+	paths  int
 	buffer bytes.Buffer
 }
 
 func (r *partReader) read(name string, mode os.FileMode) bool {
 	onDisk := r.dir + string(filepath.Separator) + name
-	r.paths = append(r.paths, name)
+	r.paths++
 	if !mode.IsDir() {
 		if !isDeployed(name) && ownerOf(name, onDisk, mode) == theirs {
 			return true

@@ -4,7 +4,6 @@ package incremental
 
 import (
 	"encoding/binary"
-	"hash/fnv"
 	"os"
 	"runtime"
 	"strings"
@@ -25,26 +24,24 @@ func openDirectory(name string) *directory {
 	return &directory{file}
 }
 
-// stamp sums up what stat says of some paths, and gives the time of the last change to any. No program
+// appendFacts appends what stat says of some paths, and gives the time of the last change to any. No program
 // can set that time back.
-func (d *directory) stamp(paths string) (stamp uint64, changed time.Time, ok bool) {
+func (d *directory) appendFacts(facts []byte, paths string) (_ []byte, changed time.Time, ok bool) {
 	if d == nil {
-		return 0, changed, false
+		return nil, changed, false
 	}
 	defer runtime.KeepAlive(d.file)
 	var stat unix.Stat_t
 	var latest int64
-	facts, fd := make([]byte, 0, 256), int(d.file.Fd())
+	fd := int(d.file.Fd())
 	for name := range strings.SplitSeq(paths, separator) {
 		if unix.Fstatat(fd, name, &stat, unix.AT_SYMLINK_NOFOLLOW) != nil || stat.Mode&unix.S_IFMT == unix.S_IFLNK {
-			return 0, changed, false
+			return nil, changed, false
 		}
 		for _, fact := range [...]uint64{stat.Ino, uint64(stat.Size), uint64(stat.Mtim.Nano()), uint64(stat.Ctim.Nano())} {
 			facts = binary.LittleEndian.AppendUint64(facts, fact)
 		}
 		latest = max(latest, stat.Ctim.Nano())
 	}
-	hash := fnv.New64a()
-	_, _ = hash.Write(facts) // which never fails
-	return hash.Sum64(), time.Unix(0, latest), true
+	return facts, time.Unix(0, latest), true
 }
