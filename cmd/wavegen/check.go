@@ -2,9 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +23,7 @@ import (
 func (c *cli) checkCommand() *cobra.Command {
 	var base baseFlags
 	var kubernetes string
+	var changed bool
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Validate the definitions, and fail if generated/ is stale",
@@ -28,7 +31,8 @@ func (c *cli) checkCommand() *cobra.Command {
 
 With --base, it also fails for a change since that commit which deletes or replaces something, or which
 Argo CD cannot apply, unless the cluster gives a reason under removed. With stages, it fails for a release
-that skips one without a reason, or that was edited by hand.
+that skips one without a reason, or that was edited by hand. Add --changed to leave out the clusters that
+the change does not reach, and with them any mistake that the base has there too.
 
 With --kubernetes, it previews an upgrade: it validates as if the clusters ran that version, and does
 not compare generated/.`,
@@ -42,6 +46,9 @@ not compare generated/.`,
 			if err != nil {
 				return err
 			}
+			if changed && !cmd.Flags().Changed("base") {
+				return errors.New("--changed needs --base")
+			}
 			if cmd.Flags().Changed("kubernetes") {
 				c.ignore(cmd, "with --kubernetes", "exact-base")
 				return c.preview(cmd.Context(), r, kubernetes)
@@ -50,10 +57,11 @@ not compare generated/.`,
 			if err != nil {
 				return err
 			}
-			return c.check(cmd.Context(), r, commit)
+			return c.check(cmd.Context(), r, commit, changed)
 		},
 	}
 	base.register(cmd, "", "also fail for destructive changes since `REF`")
+	cmd.Flags().BoolVar(&changed, "changed", false, "check only the clusters that the change since --base reaches")
 	cmd.Flags().StringVar(&kubernetes, "kubernetes", "", "validate for the Kubernetes `VERSION` instead of the clusters' own")
 	cmd.MarkFlagsMutuallyExclusive("kubernetes", "base")
 	c.registerUnchecked(cmd)
@@ -87,11 +95,19 @@ func (p previewed) WriteText(w io.Writer) {
 }
 
 // check guards the change since commit, unless that is nil.
-func (c *cli) check(ctx context.Context, r *repo.Repo, commit *gitbase.Commit) error {
-	r = r.Frozen()
-	options := c.options()
+func (c *cli) check(ctx context.Context, r *repo.Repo, commit *gitbase.Commit, onlyChanged bool) error {
+	in, options := watchInputs(ctx, r), c.options()
 	options.Shared = compile.NewShared()
-	compiled, err := c.compileCommitted(ctx, r, options)
+	reviewOptions := review.Options{Options: options, CacheDir: c.cacheDir(), FindUntouched: onlyChanged}
+	reviewOnce := sync.OnceValues(func() (*review.Result, error) { return review.Against(ctx, in.Repo, commit, reviewOptions) })
+	if onlyChanged {
+		reviewed, err := reviewOnce()
+		if err != nil {
+			return err
+		}
+		options.Skip = reviewed.Untouched
+	}
+	compiled, err := c.compileCommitted(ctx, in, options)
 	if err != nil {
 		return err
 	}
@@ -110,7 +126,7 @@ func (c *cli) check(ctx context.Context, r *repo.Repo, commit *gitbase.Commit) e
 	if commit == nil {
 		return c.report(r, findings, checked)
 	}
-	reviewed, err := review.Against(ctx, r, commit, review.Options{Options: options, CacheDir: c.cacheDir()})
+	reviewed, err := reviewOnce()
 	if err != nil {
 		return err
 	}
@@ -118,7 +134,7 @@ func (c *cli) check(ctx context.Context, r *repo.Repo, commit *gitbase.Commit) e
 	if err != nil {
 		return err
 	}
-	return c.report(r, slices.Concat(findings, reviewed.Errors, reviewed.Findings, moves.Findings), guarded{checked, commit, append(reviewed.Accepted, moves.Accepted...)})
+	return c.report(r, slices.Concat(findings, reviewed.Errors, reviewed.Findings, moves.Findings), guarded{checked, commit, append(reviewed.Accepted, moves.Accepted...), options.Skip})
 }
 
 // guarded is the result of check --base.
@@ -126,10 +142,15 @@ type guarded struct {
 	*summary
 	Base     *gitbase.Commit   `json:"base"`
 	Accepted []review.Accepted `json:"accepted"`
+	// Skipped are the clusters that --changed has left out.
+	Skipped []string `json:"skipped,omitempty"`
 }
 
 func (g guarded) WriteText(w io.Writer) {
 	g.summary.WriteText(w)
+	if len(g.Skipped) > 0 {
+		fmt.Fprintf(w, "skipped %s that the change does not reach: %s\n", finding.Count(len(g.Skipped), "cluster"), finding.Some(g.Skipped, 6))
+	}
 	fmt.Fprintln(w, "compared with", finding.Printable(g.Base.String()))
 	for _, line := range review.Sentences(g.Accepted) {
 		fmt.Fprintln(w, " ", line)

@@ -27,7 +27,7 @@ Where teams have owners, it also keeps a marked block of CODEOWNERS current, unl
 				return err
 			}
 			defer unlock()
-			compiled, err := c.compileCommitted(cmd.Context(), r.Frozen(), c.options())
+			compiled, err := c.compileCommitted(cmd.Context(), watchInputs(cmd.Context(), r), c.options())
 			if err != nil {
 				return err
 			}

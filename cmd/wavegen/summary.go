@@ -27,7 +27,7 @@ type clusterSummary struct {
 }
 
 func (c *cli) summarize(compiled *compile.Result, diff *tree.Diff, written bool) *summary {
-	s := &summary{Generated: diff, Unchecked: uncheckedIn(compiled, c.services, c.listUnchecked), written: written}
+	s := &summary{Clusters: []clusterSummary{}, Generated: diff, Unchecked: uncheckedIn(compiled, c.services, c.listUnchecked), written: written}
 	for _, cluster := range compiled.Clusters {
 		s.Clusters = append(s.Clusters, clusterSummary{cluster.Config.Name, append([][]string{}, cluster.Plan.Waves...)})
 	}

@@ -25,6 +25,7 @@ func (p *pipeline) loadClusters(ctx context.Context) error {
 	if _, err := scope.Select(p.options.Services, p.names, "service"); err != nil {
 		return err
 	}
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(p.options.Skip, name) })
 	loaded := make([]*Cluster, len(names))
 	err = p.pool.Each(ctx, len(names), func(i int, begin limit.Begin) {
 		begin(limit.Step{Cluster: names[i]})
@@ -32,10 +33,7 @@ func (p *pipeline) loadClusters(ctx context.Context) error {
 		if p.options.Focus != nil {
 			c.versions = make([][]version, len(c.names))
 		}
-		if c.Config, c.findings = p.Project.Cluster(names[i]); c.Config != nil {
-			if p.options.Kubernetes != "" {
-				c.Config.Preview(p.options.Kubernetes)
-			}
+		if c.Config, c.findings = p.cluster(p.Project, names[i], p.options.Kubernetes); c.Config != nil {
 			c.version, _ = kube.ParseVersion(c.Config.Kubernetes) // the schema has reported a bad one
 			c.report(check.UnknownVersion(c.version, c.Config.Tree.At("kubernetes")))
 			c.report(p.checker.OwnRules(p.Project).Mistakes(c.Config))
@@ -198,7 +196,7 @@ func (p *pipeline) gatherFindings(context.Context) error {
 
 // unusedGroups needs every cluster to be sure.
 func (p *pipeline) unusedGroups() finding.List {
-	if len(p.options.Clusters) > 0 || p.Findings.HasErrors() {
+	if !p.options.everyCluster() || p.Findings.HasErrors() {
 		return nil
 	}
 	all := make([]*config.Cluster, len(p.Clusters))

@@ -22,6 +22,8 @@ import (
 // Options steer a run. The zero value compiles everything.
 type Options struct {
 	scope.Scope
+	// Skip leaves some of the scope's clusters out. The run still shares its cache with one that leaves none out.
+	Skip []string
 	// Inspect keeps each service's Definition and Bundle, which take memory in a large fleet.
 	Inspect bool
 	// Kubernetes, if set, replaces every cluster's version.
@@ -33,6 +35,8 @@ type Options struct {
 	// Focus, if set, makes it a run for a review.
 	Focus *Focus
 }
+
+func (o Options) everyCluster() bool { return len(o.Clusters)+len(o.Skip) == 0 }
 
 // Result is what a run found. If Findings holds an error, the rest is partial.
 type Result struct {
@@ -108,11 +112,12 @@ type pipeline struct {
 }
 
 func newPipeline(r *repo.Repo, options Options, around Around) (*pipeline, error) {
-	project, findings, err := config.Open(r)
+	shared := cmp.Or(options.Shared, NewShared())
+	project, findings, err := shared.Open(r)
 	if err != nil {
 		return nil, err
 	}
-	p := &pipeline{Result: Result{Project: project, Findings: findings, options: options}, names: project.Deployable(), Shared: cmp.Or(options.Shared, NewShared()), pool: options.Pool(), around: around}
+	p := &pipeline{Result: Result{Project: project, Findings: findings, options: options}, names: project.Deployable(), Shared: shared, pool: options.Pool(), around: around}
 	if p.builder = p.charts.NewBuilder(); options.Focus != nil {
 		p.Result.builder = p.builder
 	}
@@ -133,7 +138,7 @@ func (p *pipeline) run(ctx context.Context, stages ...func(context.Context) erro
 
 // Output is what generated/ should hold, within the run's clusters and services.
 func (r *Result) Output() tree.Output {
-	out := tree.Output{Clusters: map[string]tree.Content{}, Whole: len(r.options.Clusters) == 0}
+	out := tree.Output{Clusters: map[string]tree.Content{}, Whole: r.options.everyCluster()}
 	for _, c := range r.Clusters {
 		out.Clusters[c.Config.Name] = c.Content
 	}

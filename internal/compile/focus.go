@@ -4,14 +4,13 @@ import (
 	"context"
 	"slices"
 
+	"github.com/wavegen-dev/wavegen/internal/compile/config"
 	"github.com/wavegen-dev/wavegen/internal/compile/manifest/helm"
 	"github.com/wavegen-dev/wavegen/internal/limit"
 )
 
 // Focus steers a run that emits no files, and keeps the objects of only some services.
 type Focus struct {
-	// Among is the Clusters of the wider run whose cache this one is to use.
-	Among []string
 	// Keeps picks the services that keep their Definition and Bundle, if the run builds them. It may be nil.
 	Keeps func(cluster, service string) bool
 }
@@ -39,6 +38,17 @@ func (c *Cluster) Unit(service string) *Unit {
 		return versions[len(versions)-1].unit
 	}
 	return nil
+}
+
+// AlikeToOthers reports whether two versions of a cluster, each from a run with a Focus, are the same to all that
+// is decided across clusters: the names of Applications and projects, and CODEOWNERS. Either may be nil.
+func AlikeToOthers(a, b *Cluster) bool {
+	if a == nil || b == nil || !slices.Equal(a.names, b.names) || a.Config.Fingerprint("", config.Reach{}) != b.Config.Fingerprint("", config.Reach{}) {
+		return false
+	}
+	return slices.Equal(a.members, b.members) && slices.EqualFunc(a.Services, b.Services, func(x, y *Service) bool {
+		return x.Child.Service == y.Child.Service && x.Child.Name == y.Child.Name
+	})
 }
 
 // UnitFor returns the unit, of any round, that the same inputs give under some capabilities; or nil.

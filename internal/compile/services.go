@@ -14,7 +14,6 @@ import (
 	"github.com/wavegen-dev/wavegen/internal/compile/order/infer"
 	"github.com/wavegen-dev/wavegen/internal/compile/order/outline"
 	"github.com/wavegen-dev/wavegen/internal/finding"
-	"github.com/wavegen-dev/wavegen/internal/kube"
 	"github.com/wavegen-dev/wavegen/internal/limit"
 	"github.com/wavegen-dev/wavegen/internal/release"
 )
@@ -59,9 +58,7 @@ func (p *pipeline) firstTargets() [][]Target {
 
 // capabilities is what the cluster serves when a service is installed after all the others.
 func (c *Cluster) capabilities(others *infer.Platform, service string) helm.Capabilities {
-	apis := slices.Concat(kube.Served(c.version), others.APIs(service))
-	slices.Sort(apis)
-	return helm.Capabilities{Version: c.version, APIs: slices.Compact(apis), Patterns: others.APIPatterns(service)}
+	return helm.Capabilities{Version: c.version, APIs: others.Discovery(service), Patterns: others.APIPatterns(service)}
 }
 
 func (p *pipeline) misinformed() [][]Target {
@@ -87,9 +84,6 @@ func (p *pipeline) misinformed() [][]Target {
 func (p *pipeline) tasks(pending [][]Target, round int) []Task {
 	const enoughTasks = 64
 	all := p.options.Clusters
-	if p.options.Focus != nil {
-		all = p.options.Focus.Among
-	}
 	if len(all) == 0 {
 		all = p.Project.Clusters
 	}

@@ -90,7 +90,7 @@ func (r *Result) withGrounds(services []string) []string {
 
 // Owners is what CODEOWNERS should say. It is nil for a run over only some clusters or services, which cannot tell.
 func (r *Result) Owners() *owners.Block {
-	if len(r.options.Clusters)+len(r.options.Services) > 0 || len(r.Clusters) == 0 {
+	if !r.options.everyCluster() || len(r.options.Services) > 0 || len(r.Clusters) == 0 {
 		return nil
 	}
 	// A promotion must not change it, so releases count only where no cluster follows services/.

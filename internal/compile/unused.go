@@ -7,7 +7,7 @@ import (
 
 // unusedExceptions needs every cluster, and every service compiled, to be sure.
 func (p *pipeline) unusedExceptions() finding.List {
-	if len(p.options.Clusters) > 0 || p.options.Kubernetes != "" || p.Findings.HasErrors() {
+	if !p.options.everyCluster() || p.options.Kubernetes != "" || p.Findings.HasErrors() {
 		return nil
 	}
 	type use struct {

@@ -21,9 +21,7 @@ func (m *Memo[K, V]) Get(r *Repo, key K, work func(*Repo) (V, error)) (V, error)
 		return recorded[V]{value, err, view.record}
 	})
 	if r.record != nil {
-		r.record.mu.Lock()
-		defer r.record.mu.Unlock()
-		r.record.shared[done.record] = true
+		r.record.include(done.record)
 	}
 	return done.value, done.err
 }

@@ -1,9 +1,7 @@
 package repo
 
 import (
-	"cmp"
 	"crypto/sha256"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -41,14 +39,21 @@ type Reading struct {
 // record is the readings of one view.
 type record struct {
 	mu       sync.Mutex
-	readings map[Reading]bool
-	shared   map[*record]bool // of work that a Memo has done for this view and others
+	readings []Reading
+	noted    map[Reading]bool
+	shared   []*record // of work that a Memo has done for this view and others
+}
+
+func (rec *record) include(other *record) {
+	rec.mu.Lock()
+	defer rec.mu.Unlock()
+	rec.shared = append(rec.shared, other)
 }
 
 // Recording returns a view that notes all that is read through it, from now on.
 func (r *Repo) Recording() *Repo {
 	view := *r
-	view.record = &record{readings: map[Reading]bool{}, shared: map[*record]bool{}}
+	view.record = &record{noted: map[Reading]bool{}}
 	return &view
 }
 
@@ -56,28 +61,27 @@ func (r *Repo) Recording() *Repo {
 func (r *Repo) Including(others ...*Repo) *Repo {
 	view := r.Recording()
 	for _, other := range others {
-		view.record.shared[other.record] = true
+		view.record.include(other.record)
 	}
 	return view
 }
 
-// Readings lists what has been read through a Recording. While each Question gives the same Answer,
-// work that reads nothing else gives the same result.
-func (r *Repo) Readings() []Reading {
-	all := map[Reading]bool{}
-	r.record.addTo(all)
-	return slices.SortedFunc(maps.Keys(all), func(a, b Reading) int {
-		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Asks, b.Asks), cmp.Compare(a.Suffix, b.Suffix))
-	})
-}
+// Readings lists what has been read through a Recording, some of it maybe twice. While each Question gives the
+// same Answer, work that reads nothing else gives the same result.
+func (r *Repo) Readings() []Reading { return r.record.appendTo(nil, map[*record]bool{}) }
 
-func (rec *record) addTo(all map[Reading]bool) {
+func (rec *record) appendTo(all []Reading, seen map[*record]bool) []Reading {
+	if seen[rec] {
+		return all
+	}
+	seen[rec] = true
 	rec.mu.Lock()
 	defer rec.mu.Unlock()
-	maps.Copy(all, rec.readings)
-	for shared := range rec.shared {
-		shared.addTo(all)
+	all = append(all, rec.readings...)
+	for _, shared := range rec.shared {
+		all = shared.appendTo(all, seen)
 	}
+	return all
 }
 
 // Ask gives today's answer to a question.
@@ -133,7 +137,9 @@ func (r *Repo) note(q Question, answer func() Answer) {
 	read := Reading{q, answer()}
 	r.record.mu.Lock()
 	defer r.record.mu.Unlock()
-	r.record.readings[read] = true
+	if !r.record.noted[read] {
+		r.record.noted[read], r.record.readings = true, append(r.record.readings, read)
+	}
 }
 
 // Locate returns the absolute path of an existing file or directory, with links resolved.

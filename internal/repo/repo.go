@@ -70,16 +70,25 @@ func (r *Repo) locate(name string) (node, error) {
 	if r.overlay.hides(clean) {
 		return node{}, fmt.Errorf("%s: %w", name, syscall.ENOENT)
 	}
-	at := node{path: "."}
-	for part := range strings.SplitSeq(clean, "/") {
-		if at.path != "." {
-			part = at.path + "/" + part
-		}
-		if at, err = r.store.resolve(part); err != nil {
-			return node{}, fmt.Errorf("%s: %w", name, err)
-		}
+	at, err := r.resolve(clean)
+	if err != nil {
+		return node{}, fmt.Errorf("%s: %w", name, err)
 	}
 	return at, nil
+}
+
+// resolve follows the links on a clean path, from its first part on.
+func (r *Repo) resolve(name string) (node, error) {
+	if last := strings.LastIndexByte(name, '/'); last >= 0 {
+		dir, err := r.resolve(name[:last])
+		if err != nil {
+			return node{}, err
+		}
+		if dir.path != name[:last] {
+			name = path.Join(dir.path, name[last+1:])
+		}
+	}
+	return r.store.resolve(name)
 }
 
 func (r *Repo) isDir(name string) (bool, error) {

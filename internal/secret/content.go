@@ -28,12 +28,14 @@ type form struct {
 
 func formOf(sign, pattern string) form { return form{sign, regexp.MustCompile(pattern)} }
 
+func gitHubToken(prefix string) form { return formOf(prefix, `\b(`+prefix+`[A-Za-z0-9]{36,})`) }
+
 var forms = []form{
 	formOf("PRIVATE KEY", `(?s)-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----((?:\s|\\[nr])*[A-Za-z0-9+/].*?)(?:-----END|$)`),
 	formOf("@", `://[^\s/:@"]*:([^\s/"]+)@`),
 	formOf("@tcp(", `\w:([^\s/"]+)@tcp\(`),
 	formOf("Bearer ", `\bBearer ([\w.~+/-]{16,}=*)`),
-	formOf("gh", `\b(gh[pousr]_[A-Za-z0-9]{36,})`),
+	gitHubToken("ghp_"), gitHubToken("gho_"), gitHubToken("ghu_"), gitHubToken("ghs_"), gitHubToken("ghr_"),
 	formOf("github_pat_", `\b(github_pat_\w{22,})`),
 	formOf("glpat-", `\b(glpat-[\w-]{20,})`),
 	formOf("xox", `\b(xox[abprs]-[0-9][A-Za-z0-9-]{10,})`),

@@ -29,6 +29,7 @@ func (v *review) compare(ctx context.Context, clusters []string, changed picked)
 		return err
 	}
 	v.judgeAll(clusters, before, after)
+	v.farReaching = v.farReaching || slices.ContainsFunc(clusters, func(name string) bool { return !compile.AlikeToOthers(before.Cluster(name), after.Cluster(name)) })
 	return nil
 }
 

@@ -16,6 +16,8 @@ type Result struct {
 	// Findings are the guard's.
 	Findings finding.List
 	Accepted []Accepted
+	// Untouched lists the clusters on which a check would find only what it finds at the base; see Options.
+	Untouched []string
 	// FromLastCommit says that Draft compared with HEAD, as the work tree does not render without the change.
 	FromLastCommit bool
 }

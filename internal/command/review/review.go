@@ -23,6 +23,8 @@ type Options struct {
 	Full bool
 	// CacheDir is "" for no cache.
 	CacheDir string
+	// FindUntouched fills in the result's Untouched.
+	FindUntouched bool
 }
 
 // mostUnits is how many services, over all clusters, have their objects in memory at once.
@@ -33,13 +35,15 @@ type review struct {
 	options    Options
 	commit     *gitbase.Commit
 	base, head *config.Project
+	// farReaching says that some cluster has changed in what other clusters could notice.
+	farReaching bool
 }
 
 // Against compares the work tree with a commit. It builds only the clusters on which the inputs of some
 // service differ, so it does not report every mistake that the others have at both sides.
 func Against(ctx context.Context, r *repo.Repo, commit *gitbase.Commit, options Options) (_ *Result, err error) {
-	r = r.Frozen()
-	head, findings, err := config.Open(r)
+	r, options.Shared = r.Frozen(), cmp.Or(options.Shared, compile.NewShared())
+	head, findings, err := options.Shared.Open(r)
 	if err != nil || findings.HasErrors() {
 		return &Result{Errors: findings}, err
 	}
@@ -48,10 +52,9 @@ func Against(ctx context.Context, r *repo.Repo, commit *gitbase.Commit, options 
 		return nil, err
 	}
 	defer func() { err = cmp.Or(err, base.Close()) }()
-	options.Shared = cmp.Or(options.Shared, compile.NewShared())
 	v := &review{options: options, commit: commit, head: head}
 	v.Report, v.Accepted = diff.NewReport(options.Full), []Accepted{}
-	if v.base, _, err = config.Open(base.Repo); err != nil && !errors.Is(err, config.ErrNoRepository) {
+	if v.base, _, err = options.Shared.Open(base.Repo); err != nil && !errors.Is(err, config.ErrNoRepository) {
 		return nil, err
 	} else if err != nil || len(v.base.Clusters) == 0 {
 		v.base = &config.Project{Repo: base.Repo}
@@ -63,12 +66,13 @@ func Against(ctx context.Context, r *repo.Repo, commit *gitbase.Commit, options 
 	if err != nil {
 		return nil, err
 	}
+	surveyed := names
 	if len(names)*len(head.Services) > mostUnits && base.MovedFrom == "" && !base.HasLinks {
-		if names, err = v.reached(ctx, names); err != nil {
+		if surveyed, err = v.reached(ctx, names); err != nil {
 			return nil, err
 		}
 	}
-	changed, err := v.survey(ctx, names)
+	changed, err := v.survey(ctx, surveyed)
 	if err != nil || len(v.Errors) > 0 {
 		return &Result{Errors: v.Errors}, err
 	}
@@ -77,7 +81,10 @@ func Against(ctx context.Context, r *repo.Repo, commit *gitbase.Commit, options 
 			return &Result{Errors: v.Errors}, err
 		}
 	}
-	return &v.Result, nil
+	if options.FindUntouched && base.MovedFrom == "" {
+		v.Untouched, err = v.untouched(ctx, names, changed)
+	}
+	return &v.Result, err
 }
 
 // clusters returns the clusters to compare. A flag may name what only one side has.

@@ -44,9 +44,10 @@ func (p picked) batches(services int) [][]string {
 // narrowed gives the options for those of some clusters that a project has, and reports whether it has any.
 func (v *review) narrowed(project *config.Project, clusters []string, keep picked) (compile.Options, bool) {
 	options := v.options.Options
-	options.Services, options.Focus = nil, &compile.Focus{Among: within(project, options.Clusters), Keeps: keep.has}
-	options.Clusters = within(project, clusters)
-	return options, len(options.Clusters) > 0
+	options.Services, options.Focus = nil, &compile.Focus{Keeps: keep.has}
+	options.Clusters = within(project, options.Clusters)
+	options.Skip = slices.DeleteFunc(slices.Clone(project.Clusters), func(name string) bool { return slices.Contains(clusters, name) })
+	return options, len(options.Skip) < len(project.Clusters)
 }
 
 func within(project *config.Project, clusters []string) []string {

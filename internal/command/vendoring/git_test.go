@@ -168,11 +168,11 @@ func TestGitRevisions(t *testing.T) {
 
 func TestBadGitTreesAreRefused(t *testing.T) {
 	p, u := newPlatform(t), newUpstream(t, map[string]string{
-		"shared.yaml": configMap("a", "linked"), "inside/.keep": "", "outside/.keep": "", "empty/README.md": "",
+		"common.yaml": configMap("a", "linked"), "inside/.keep": "", "outside/.keep": "", "empty/README.md": "",
 		"escapes/kustomization.yaml": "resources: [../../x.yaml]", "module/kustomization.yaml": "resources: [../third/base]",
 		"local/kustomization.yaml": "resources: ['file:///srv/private//base']",
 	})
-	must(t, os.Symlink("../shared.yaml", filepath.Join(u.dir, "inside/a.yaml")))
+	must(t, os.Symlink("../common.yaml", filepath.Join(u.dir, "inside/a.yaml")))
 	write(t, filepath.Join(p.home, "own.yaml"), configMap("a", "private"))
 	must(t, os.Symlink(filepath.Join(p.home, "own.yaml"), filepath.Join(u.dir, "outside/a.yaml")))
 	u.git("", "update-index", "--add", "--cacheinfo", "160000,"+u.commit(nil)+",third")

@@ -46,7 +46,7 @@ func unknownKind(w Whole, _ *outline.Service, o *outline.Object) finding.List {
 
 func likelyAPI(w Whole, o *outline.Object) string {
 	var kinds, versions []string
-	for _, api := range slices.Concat(kube.Served(w.Version), w.APIs("")) {
+	for _, api := range w.Discovery("") {
 		switch apiVersion, kind := path.Dir(api), path.Base(api); {
 		case apiVersion == o.APIVersion:
 			kinds = append(kinds, kind)

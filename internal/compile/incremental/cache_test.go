@@ -69,12 +69,12 @@ var versions = map[string][]string{
 	"services/disk/service.cue":             {service(`service: {kustomize: ".", allow: "missing-storage-class": "later"}`), ""},
 	"services/disk/kustomization.yaml":      {"resources: [../../base]\n"},
 	"services/twin/service.cue": { // reads all that app, operator and disk read, which is then read once for both
-		service(`service: {kustomize: "../../shared", manifests: ["../../objects"], helm: {path: "../app/chart", valuesFiles: ["../app/values.yaml"]}}`),
+		service(`service: {kustomize: "../../common", manifests: ["../../objects"], helm: {path: "../app/chart", valuesFiles: ["../app/values.yaml"]}}`),
 	},
-	"services/triplet/service.cue":            {service(`service: {kustomize: "../../shared", manifests: ["../../objects"]}`), ""},
-	"shared/kustomization.yaml":               {"configMapGenerator: [{name: made, files: [motto.txt]}]\n"},
-	"shared/kustomization.yml":                {"", "", "", "resources: []\n"},
-	"shared/motto.txt":                        {"a\n", "b\r\n"},
+	"services/triplet/service.cue":            {service(`service: {kustomize: "../../common", manifests: ["../../objects"]}`), ""},
+	"common/kustomization.yaml":               {"configMapGenerator: [{name: made, files: [motto.txt]}]\n"},
+	"common/kustomization.yml":                {"", "", "", "resources: []\n"},
+	"common/motto.txt":                        {"a\n", "b\r\n"},
 	"objects/one.yaml":                        {mapYAML("one", "a"), mapYAML("one", "b")},
 	"objects/deep/two.yaml":                   {"", mapYAML("two", "a")},
 	"services/app/chart/.helmignore":          {"", "widget.yaml\n"},
@@ -310,4 +310,27 @@ func TestCacheSurvivesDamageAndHoldsNoSecret(t *testing.T) {
 		t.Errorf("damaged entries were used, for %d services", reused)
 	}
 	requireWritten(t, root, after)
+}
+
+// An entry may go while others that refer to it stay, as the schema of a CRD does.
+func TestAnyOneEntryMayBeDropped(t *testing.T) {
+	root, filled := newVersionedRepo(t), t.TempDir()
+	first, _ := runCached(t, root, filled)
+	write(t, root, first)
+	runCached(t, root, filled)
+	writeFiles(t, root, map[string]string{"services/large/service.cue": service(`service: resources: [{apiVersion: "example.com/v1", kind: "Widget", metadata: name: "large", size: 1000}]`)})
+	want := run(t, root, compile.Options{}).Findings.Sorted()
+	if !want.HasErrors() {
+		t.Fatal("the widget passes its CRD")
+	}
+	entries, _ := os.ReadDir(filled)
+	for _, entry := range entries {
+		cacheDir := t.TempDir()
+		if err := errors.Join(os.CopyFS(cacheDir, os.DirFS(filled)), os.Remove(filepath.Join(cacheDir, entry.Name()))); err != nil {
+			t.Fatal(err)
+		}
+		if got, reused := runCached(t, root, cacheDir); reused == 0 || fmt.Sprint(got.Findings.Sorted()) != fmt.Sprint(want) {
+			t.Errorf("without %s, %d units were reused, and the findings are:\n%v\nwant:\n%v", entry.Name(), reused, got.Findings.Sorted(), want)
+		}
+	}
 }

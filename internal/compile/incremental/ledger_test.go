@@ -15,7 +15,7 @@ import (
 
 func TestLedgerSeesEveryChange(t *testing.T) {
 	files := tree.Files{"services/app/manifests/a.yaml": []byte("a: 1\n")}
-	app := part{name: "services/app", recipe: digestOf(files).Sum}
+	app := part{name: "services/app", paths: pathsOf("services/app", files), recipe: []byte("a recipe")}
 	for name, change := range map[string]func(file string) error{
 		"an edit that keeps size and time": func(file string) error {
 			info, err := os.Stat(file)
@@ -43,7 +43,7 @@ func TestLedgerSeesEveryChange(t *testing.T) {
 				l.save()
 				time.Sleep(30 * time.Millisecond)
 			}
-			if open().untouched(part{name: app.name}) {
+			if open().untouched(part{name: app.name, paths: app.paths}) {
 				t.Error("the part passes for that of another recipe")
 			}
 			if err := change(filepath.Join(root, tree.Dir, "prod/services/app/manifests/a.yaml")); err != nil {
@@ -53,6 +53,28 @@ func TestLedgerSeesEveryChange(t *testing.T) {
 				t.Error("the change went unseen")
 			}
 		})
+	}
+}
+
+// stat of its directory does not show an edit to a file that is no part of the output.
+func TestLedgerRereadsAPartWithAFileOfTheUsers(t *testing.T) {
+	files, root, store := tree.Files{"services/app/manifests/a.yaml": []byte("a: 1\n")}, t.TempDir(), cache.Open(t.TempDir(), cache.MostBytes)
+	app, notes := part{name: "services/app", paths: pathsOf("services/app", files)}, filepath.Join(root, tree.Dir, "prod/services/app/NOTES")
+	_, err := tree.Write(t.Context(), root, tree.Output{Clusters: map[string]tree.Content{"prod": {Files: files}}})
+	if err = errors.Join(err, os.WriteFile(notes, []byte("mine\n"), 0o666)); err != nil {
+		t.Fatal(err)
+	}
+	time.Sleep(100 * time.Millisecond) // longer than a tick
+	first := openLedger(root, store).page("prod")
+	if !first.holds(app, digestOf(files)) {
+		t.Fatal("the part is not held")
+	}
+	first.save()
+	if err := os.WriteFile(notes, []byte("# "+tree.Header("x")+"\n"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if openLedger(root, store).page("prod").holds(app, digestOf(files)) {
+		t.Error("the file is wavegen's now, and that went unseen")
 	}
 }
 

@@ -20,6 +20,9 @@ const (
 // places are where code hosts look, in the order in which they do. All of them read the second.
 var places = []string{".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"}
 
+// IsPlace reports whether a host looks for CODEOWNERS at a path.
+func IsPlace(file string) bool { return slices.Contains(places, file) }
+
 // Update is a CODEOWNERS file whose block is not current.
 type Update struct {
 	Pos     finding.Pos

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/wavegen-dev/wavegen/internal/compile/config"
 	"github.com/wavegen-dev/wavegen/internal/compile/eks"
@@ -50,6 +51,8 @@ type Platform struct {
 	fromEKS     map[kube.ID]eks.Part
 	mounts      map[kube.ID][]Source        // the objects whose pods use each claim
 	managed     map[string][]outline.Labels // by namespace: what managedNamespaceMetadata gives it
+
+	discovery func() discovery
 
 	provided       map[string][]Source // by the entry of provides.objects
 	providedIn     map[string]bool     // by "Kind/namespace"
@@ -98,7 +101,7 @@ func New(cluster *config.Cluster, version kube.Version, services []*outline.Serv
 			p.addObject(Source{s, o})
 		}
 	}
-	p.Provisioners = p.findProvisioners()
+	p.Provisioners, p.discovery = p.findProvisioners(), sync.OnceValue(p.discover)
 	return p
 }
 
@@ -220,18 +223,6 @@ func (p *Platform) APIPatterns(except string) []string {
 		}
 	}
 	return texts
-}
-
-// APIs lists what services and `provides` add to discovery, less what only the service except adds.
-func (p *Platform) APIs(except string) []string {
-	var apis []string
-	for api, sources := range p.apis {
-		if slices.ContainsFunc(sources, func(s Source) bool { return s.Service == nil || s.Service.Name != except }) {
-			apis = append(apis, api)
-		}
-	}
-	slices.Sort(apis)
-	return apis
 }
 
 // ClassSources returns who brings a StorageClass, or else a volume that a claim on it can bind to.
