@@ -35,7 +35,7 @@ func (b *bench) charts() error {
 	if err := writeChartFleet(dir, charts); err != nil {
 		return err
 	}
-	own, err := b.coldRender(dir)
+	own, err := b.coldRender(dir, 5)
 	if err != nil {
 		return err
 	}
@@ -68,8 +68,8 @@ func (b *bench) charts() error {
 }
 
 // coldRender gives the median of some renders that have no cache, and write all of generated/.
-func (b *bench) coldRender(dir string) (cost, error) {
-	costs := make([]cost, 5)
+func (b *bench) coldRender(dir string, runs int) (cost, error) {
+	costs := make([]cost, runs)
 	for i := range costs {
 		err := os.RemoveAll(filepath.Join(dir, "generated"))
 		if err == nil {

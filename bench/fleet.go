@@ -26,13 +26,18 @@ func (b *bench) fleet() error {
 			return err
 		}
 	}
-	if err := writeFiles(dir, map[string]string{"services/w7/service.cue": workloadFile(1000, 7, "2")}); err != nil {
-		return err
-	}
-	edited := time.Now()
-	warm, err := b.median("render after one service changes", 1, dir, "render")
-	if err != nil {
-		return err
+	var edited time.Time
+	warm := make([]float64, 3)
+	for i := range warm {
+		if err := writeFiles(dir, map[string]string{fmt.Sprintf("services/w%d/service.cue", i): workloadFile(1000, i, "2")}); err != nil {
+			return err
+		}
+		edited = time.Now()
+		c, err := b.median("render after one service changes", 1, dir, "render")
+		if err != nil {
+			return err
+		}
+		warm[i] = c.cpu.Seconds()
 	}
 	rewritten, err := modifiedSince(filepath.Join(dir, "generated"), edited)
 	if err != nil {
@@ -41,7 +46,7 @@ func (b *bench) fleet() error {
 	if _, err := b.median("check --no-cache --cluster c0", 1, dir, "check", "--no-cache", "--cluster", "c0"); err != nil {
 		return err
 	}
-	growth, share := cold[1].cpu.Seconds()/cold[0].cpu.Seconds(), 100*warm.cpu.Seconds()/cold[1].cpu.Seconds()
+	growth, share := cold[1].cpu.Seconds()/cold[0].cpu.Seconds(), 100*middle(warm)/cold[1].cpu.Seconds()
 	b.target("CPU of 1000 workloads over 100", growth, growth <= 12, "at most 12")
 	b.target("peak memory, in MiB", cold[1].peakMiB, cold[1].peakMiB <= 1024, "at most 1024")
 	b.target("wall time, in s", cold[1].wall.Seconds(), cold[1].wall < 70*time.Second, "about 60")

@@ -25,12 +25,20 @@ func (c cost) print(what string) {
 	fmt.Printf("  %-47s %8.3f s CPU %8.3f s wall %6.0f MiB\n", what, c.cpu.Seconds(), c.wall.Seconds(), c.peakMiB)
 }
 
+func (b *bench) cacheDir() string { return filepath.Join(b.dir, "cache") }
+
+// middle is the median.
+func middle(figures []float64) float64 {
+	sorted := slices.Sorted(slices.Values(figures))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
+
 // measure runs a program in dir, with a home and a cache in the scratch directory.
 func (b *bench) measure(dir, program string, args ...string) (cost, error) {
 	var stderr, stdout bytes.Buffer
 	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Stderr, cmd.Stdout = dir, &stderr, &stdout
-	cmd.Env = append(os.Environ(), "HOME="+filepath.Join(b.dir, "home"), "XDG_CACHE_HOME="+filepath.Join(b.dir, "cache"))
+	cmd.Env = append(os.Environ(), "HOME="+filepath.Join(b.dir, "home"), "XDG_CACHE_HOME="+b.cacheDir())
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
 		return cost{}, fmt.Errorf("%s %v: %w\n%.2000s%.2000s", program, args, err, &stdout, &stderr)

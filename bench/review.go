@@ -13,7 +13,25 @@ import (
 	"github.com/wavegen-dev/wavegen/internal/dev/realcharts"
 )
 
-// review measures a pull request that changes one value on one cluster, as a share of a cold render.
+// reviewCase is a command of a pull request, and the most that it may cost in % of a cold render.
+type reviewCase struct {
+	command string
+	warm    bool // it has the base's cache, and not an empty one
+	most    float64
+}
+
+var reviewCases = []reviewCase{
+	{"diff", true, 30}, {"check", true, 30}, {"diff", false, 60}, {"check --changed", false, 60}, {"check", false, 60},
+}
+
+func (c reviewCase) String() string {
+	if c.warm {
+		return c.command + ", warm"
+	}
+	return c.command + ", no cache"
+}
+
+// review measures a pull request that changes one value on one cluster, for each chart in turn.
 func (b *bench) review() error {
 	charts, err := benchCharts()
 	if errors.Is(err, realcharts.ErrUnset) {
@@ -26,65 +44,92 @@ func (b *bench) review() error {
 	if err := writeChartFleet(dir, charts); err != nil {
 		return err
 	}
-	cold, err := b.measure(dir, b.wavegen, "render", "--no-cache")
-	if err != nil {
+	if err := b.commitBase(dir); err != nil {
 		return err
 	}
-	cold.print(fmt.Sprintf("render --no-cache, %d x %d", len(charts), chartClusters))
-	// A clone has its objects packed, and no file that a chart's .gitignore hides.
+	fmt.Printf("  CPU with --base, in %% of a cold render, after a change to one value of a chart\n  %-29s %6s", "", "render")
+	for _, c := range reviewCases {
+		fmt.Print("  ", c)
+	}
+	shares := make([][]float64, len(reviewCases))
+	for _, chart := range charts {
+		cold, ofChart, err := b.reviewChange(dir, chart)
+		if err != nil {
+			return err
+		}
+		fmt.Printf("\n  %-29s %4.1f s", chart.Name, cold)
+		for i, share := range ofChart {
+			shares[i] = append(shares[i], share)
+			fmt.Printf("  %*.0f", len(reviewCases[i].String()), share)
+		}
+	}
+	fmt.Println()
+	for i, c := range reviewCases {
+		usual, worst, bound := middle(shares[i]), slices.Max(shares[i]), fmt.Sprint("at most ", c.most)
+		b.target(c.String()+": the median", usual, usual <= c.most, bound)
+		b.target(c.String()+": the worst", worst, worst <= c.most, bound)
+	}
+	return nil
+}
+
+// commitBase also keeps the base's cache. A clone has its objects packed, and no file that a chart's .gitignore hides.
+func (b *bench) commitBase(dir string) error {
+	if err := os.RemoveAll(b.cacheDir()); err != nil {
+		return err
+	}
+	if _, err := b.measure(dir, b.wavegen, "render"); err != nil {
+		return err
+	}
 	for _, args := range []string{"init", "add --all --force", "-c user.name=bench -c user.email=bench@example.com commit --message base", "gc"} {
 		if _, err := b.measure(dir, "git", strings.Fields(args)...); err != nil {
 			return err
 		}
 	}
-	for _, name := range []string{"external-dns", "kube-prometheus-stack"} { // one of the usual size, and the largest
-		chart := charts[slices.IndexFunc(charts, func(c realcharts.Chart) bool { return c.Name == name })]
-		if err := b.reviewChange(dir, chart, cold); err != nil {
-			return err
-		}
-	}
-	return nil
+	return os.Rename(b.cacheDir(), b.cacheDir()+"-of-base")
 }
 
-func (b *bench) reviewChange(dir string, chart realcharts.Chart, cold cost) error {
-	fmt.Printf("  one value of %s changes on one cluster\n", chart.Name)
-	cache, ofBase := filepath.Join(b.dir, "cache"), filepath.Join(b.dir, "cache-of-base")
-	if err := errors.Join(os.RemoveAll(cache), os.RemoveAll(ofBase)); err != nil {
-		return err
+// reviewChange gives the seconds of a cold render, and each case's share of that. The machine's speed drifts, so
+// each round has its own render, and the median round counts.
+func (b *bench) reviewChange(dir string, chart realcharts.Chart) (cold float64, shares []float64, err error) {
+	const rounds = 3
+	if _, err := b.measure(dir, "git", "reset", "--hard"); err != nil {
+		return 0, nil, err
 	}
-	for _, args := range [][]string{{"git", "reset", "--hard"}, {b.wavegen, "check"}} {
-		if _, err := b.measure(dir, args[0], args[1:]...); err != nil {
-			return err
+	if err := writeFiles(dir, map[string]string{"clusters/c0/" + chart.Name + ".yaml": strings.Replace(chart.Values("c0"), "c0", "c0-changed", 1)}); err != nil {
+		return 0, nil, err
+	}
+	colds, byCase := make([]float64, rounds), make([][]float64, len(reviewCases))
+	for round := range rounds {
+		render, err := b.coldRender(dir, 1)
+		if err != nil {
+			return 0, nil, err
+		}
+		colds[round] = render.cpu.Seconds()
+		for i, c := range reviewCases {
+			took, err := b.reviewOnce(dir, c)
+			if err != nil {
+				return 0, nil, err
+			}
+			byCase[i] = append(byCase[i], 100*took.cpu.Seconds()/colds[round])
 		}
 	}
-	changed := map[string]string{"clusters/c0/" + chart.Name + ".yaml": strings.Replace(chart.Values("c0"), "c0", "c0-changed", 1)}
-	if err := errors.Join(os.Rename(cache, ofBase), writeFiles(dir, changed)); err != nil {
-		return err
+	for _, ofCase := range byCase {
+		shares = append(shares, middle(ofCase))
 	}
-	if _, err := b.measure(dir, b.wavegen, "render", "--no-cache", "--cluster", "c0"); err != nil {
-		return err
+	return middle(colds), shares, nil
+}
+
+// reviewOnce runs as on a fresh checkout: the cache knows the files of generated/ by other inodes and times.
+func (b *bench) reviewOnce(dir string, c reviewCase) (cost, error) {
+	if _, err := b.measure(dir, "git", "status"); err != nil { // which brings the index up to date, as a checkout leaves it
+		return cost{}, err
 	}
-	for _, state := range []struct {
-		name string
-		warm bool
-		most float64
-	}{{"the base's cache", true, 30}, {"an empty cache", false, 60}} {
-		for _, command := range []string{"check", "diff"} {
-			err := os.RemoveAll(cache)
-			if err == nil && state.warm {
-				err = os.CopyFS(cache, os.DirFS(ofBase))
-			}
-			if err != nil {
-				return err
-			}
-			c, err := b.measure(dir, b.wavegen, command, "--base", "HEAD")
-			if err != nil {
-				return err
-			}
-			what, share := command+" --base with "+state.name, 100*c.cpu.Seconds()/cold.cpu.Seconds()
-			c.print(what)
-			b.target(what+", in %", share, share <= state.most, fmt.Sprint("at most ", state.most))
-		}
+	err := os.RemoveAll(b.cacheDir())
+	if err == nil && c.warm {
+		err = os.CopyFS(b.cacheDir(), os.DirFS(b.cacheDir()+"-of-base"))
 	}
-	return nil
+	if err != nil {
+		return cost{}, err
+	}
+	return b.measure(dir, b.wavegen, append(strings.Fields(c.command), "--base", "HEAD")...)
 }

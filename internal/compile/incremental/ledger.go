@@ -111,7 +111,7 @@ func (p *page) holds(part part, want digest) bool {
 	if !ok || found != want {
 		return false
 	}
-	// A mark would not cover a file of the user's, which an edit could make one that is deployed.
+	// A mark would not cover a file of the user's, which an edit could make wavegen's.
 	if paths == strings.Count(part.paths, separator)+1 {
 		p.note(part, p.dir, began)
 	}

@@ -59,7 +59,7 @@ func TestLedgerSeesEveryChange(t *testing.T) {
 // stat of its directory does not show an edit to a file that is no part of the output.
 func TestLedgerRereadsAPartWithAFileOfTheUsers(t *testing.T) {
 	files, root, store := tree.Files{"services/app/manifests/a.yaml": []byte("a: 1\n")}, t.TempDir(), cache.Open(t.TempDir(), cache.MostBytes)
-	app, notes := part{name: "services/app", paths: pathsOf("services/app", files)}, filepath.Join(root, tree.Dir, "prod/services/app/NOTES")
+	app, notes := part{name: "services/app", paths: pathsOf("services/app", files)}, filepath.Join(root, tree.Dir, "prod/services/app/notes.yaml")
 	_, err := tree.Write(t.Context(), root, tree.Output{Clusters: map[string]tree.Content{"prod": {Files: files}}})
 	if err = errors.Join(err, os.WriteFile(notes, []byte("mine\n"), 0o666)); err != nil {
 		t.Fatal(err)

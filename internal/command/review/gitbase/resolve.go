@@ -94,9 +94,14 @@ func (c *Commit) lookUp(ctx context.Context, ref string) string {
 
 // Changed lists the files of the repository that may differ from the commit. It may list more.
 func (c *Commit) Changed(ctx context.Context) ([]string, error) {
-	tracked, err := c.git.records(ctx, "diff-index", "-z", "--name-only", "--relative", c.Hash, "--")
+	// --name-only would list each file that has only been touched, as all have in a copied work tree.
+	tracked, err := c.git.records(ctx, "diff-index", "-z", "--numstat", "--relative", c.Hash, "--")
 	if err != nil {
 		return nil, err
+	}
+	for i, record := range tracked {
+		fields := strings.SplitN(record, "\t", 3)
+		tracked[i] = fields[len(fields)-1]
 	}
 	untracked, err := c.git.records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
 	return append(tracked, untracked...), err
