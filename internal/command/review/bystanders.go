@@ -7,9 +7,7 @@ import (
 	"github.com/wavegen-dev/wavegen/internal/command/review/diff"
 	"github.com/wavegen-dev/wavegen/internal/command/review/guard"
 	"github.com/wavegen-dev/wavegen/internal/compile"
-	"github.com/wavegen-dev/wavegen/internal/compile/order/outline"
 	"github.com/wavegen-dev/wavegen/internal/finding"
-	"github.com/wavegen-dev/wavegen/internal/kube"
 )
 
 // displaced lists the services that differ because of others: in the APIs that their charts find, in
@@ -49,13 +47,7 @@ func bystanders(old, current *compile.Cluster, inspected map[string]bool) []stri
 	var names []string
 	for _, s := range others {
 		// A service that compiles has an outline.
-		if slices.ContainsFunc(current.Unit(s.Child.Service).Outline.Objects, func(o *outline.Object) bool {
-			var defines kube.ID
-			if d := o.Trait().Definition; d != nil {
-				defines = kube.ID{Group: d.Group, Kind: d.Kind}
-			}
-			return concern.Covers(o.ID, defines)
-		}) {
+		if slices.ContainsFunc(current.Unit(s.Child.Service).Outline.Objects, concern.Covers) {
 			names = append(names, s.Child.Service)
 		}
 	}

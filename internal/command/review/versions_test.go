@@ -90,6 +90,9 @@ var versions = map[string][]string{
   template: {metadata: {labels: {a: b}}, spec: {serviceAccountName: lent, containers: [{name: user, image: "user:1"}]}}}}
 `},
 
+	"services/operand/service.cue": {service(`service: {namespace: "shop", provides: apis: ["example.org/v1/Agent"]
+		resources: [{apiVersion: "example.org/v1", kind: "Agent", metadata: name: "a", spec: serviceAccountName: "lent"}]}`)},
+
 	"services/cart/service.cue": {service(`service: {namespace: "cart", workload: image: "cart:1"}`), ""},
 	"teams/cart/team.cue":       {team(""), team(`quota: pods: "9"`), team(`project: description: "the cart"`), ""},
 
