@@ -20,7 +20,7 @@ func (j *job) inPlace() InPlace {
 	digest := j.bundle.Unseen + chartlock.Digest(j.application.Files)
 	if chart := j.bundle.Chart; chart != nil && !chart.Generated && j.releases[0].loaded != nil {
 		loaded := j.releases[0].loaded
-		digest += j.chartDigests.Get(loaded.Digest, 0, func() string {
+		digest += j.chartDigests.Get(loaded.Digest(), 0, func() string {
 			// An editor's backups never reach Git.
 			return chartlock.Digest(slices.DeleteFunc(slices.Clone(loaded.Files()), func(f helm.File) bool { return repo.IsBackup(path.Base(f.Name)) }))
 		})

@@ -99,7 +99,7 @@ func (j *job) nameReleases() bool {
 			case other.valuesKey() == r.valuesKey():
 				j.report(finding.Errorf(finding.InvalidDefinition, r.Tree.Pos, "the charts %q and %q would both be named %q in the umbrella", other.Key, r.Key, r.valuesKey()).
 					WithHint("give one another key"))
-			case sameName && (other.SkipCRDs != r.SkipCRDs || (r.loaded != nil && other.loaded != nil && other.loaded.Digest != r.loaded.Digest)):
+			case sameName && (other.SkipCRDs != r.SkipCRDs || (r.loaded != nil && other.loaded != nil && other.loaded.Digest() != r.loaded.Digest())):
 				j.report(finding.Errorf(finding.InvalidDefinition, r.Tree.Pos, "the charts %q and %q differ in their files or in skipCRDs, but Helm sees both as %s %s", other.Key, r.Key, r.chartName(), r.chartVersion()).
 					WithHint("make one a service of its own"))
 			}

@@ -26,7 +26,7 @@ import (
 // Chart is a loaded chart. It is never changed, so one serves every render.
 type Chart struct {
 	Dir    string // in the repository
-	Digest [sha256.Size]byte
+	Digest func() [sha256.Size]byte
 
 	files   []File
 	helm    *helmchart.Chart
@@ -123,28 +123,35 @@ func FromFiles(dir string, files []File) (*Chart, error) {
 
 // Subchart loads a chart that need not be installable by itself, as a library is not.
 func Subchart(dir string, files []File) (*Chart, error) {
-	c, digest := &Chart{Dir: dir}, sha256.New()
+	c := &Chart{Dir: dir}
 	var buffered []*archive.BufferedFile
 	for _, file := range files {
 		if path.Dir(file.Name) == "templates" && path.Base(file.Name)[0] == '.' { // Helm always ignores these
 			continue
 		}
 		file.Data = bytes.TrimPrefix(file.Data, []byte("\uFEFF")) // as Helm does, which leaves line ends alone
-		_, _ = fmt.Fprintf(digest, "%q %d\n", file.Name, len(file.Data))
-		digest.Write(file.Data)
 		c.files, buffered = append(c.files, file), append(buffered, &archive.BufferedFile{Name: file.Name, Data: file.Data})
 	}
 	loaded, err := loader.LoadFiles(buffered)
 	if err != nil {
 		return nil, loadFailure(dir, err)
 	}
-	c.Digest, c.helm = [sha256.Size]byte(digest.Sum(nil)), clone(loaded)
+	c.helm, c.Digest = clone(loaded), sync.OnceValue(c.hashFiles)
 	c.traits = sync.OnceValue(func() traits { return chartTraits(c.helm) })
 	c.helm3 = sync.OnceValues(func() (*helm3Chart, error) { return readAsHelm3(c.helm) })
 	c.mayResolveApart = sync.OnceValue(func() bool { return mayResolveApart(c.helm) })
 	c.lookupWords = sync.OnceValue(func() []string { return wordsNearLookup(loaded) })
 	c.keys = sync.OnceValue(func() *values.Keys { return values.Learn(c.helm, c.parse) })
 	return c, nil
+}
+
+func (c *Chart) hashFiles() [sha256.Size]byte {
+	digest := sha256.New()
+	for _, file := range c.files {
+		_, _ = fmt.Fprintf(digest, "%q %d\n", file.Name, len(file.Data))
+		digest.Write(file.Data)
+	}
+	return [sha256.Size]byte(digest.Sum(nil))
 }
 
 // WithSubcharts loads a chart that was put together. origins gives the directory that each subchart was copied from.
