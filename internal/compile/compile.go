@@ -43,11 +43,12 @@ type Result struct {
 	// Stopped is the *limit.Runaway that ended the run, and is its only finding; or nil.
 	Stopped error
 
-	Project  *config.Project
-	Clusters []*Cluster
-	Findings finding.List
-	options  Options
-	builder  *manifest.Builder // only under a Focus
+	Project    *config.Project
+	Clusters   []*Cluster
+	Findings   finding.List
+	options    Options
+	uncompiled finding.List      // those of Findings that are about a definition which does not compile
+	builder    *manifest.Builder // only under a Focus
 }
 
 // Cluster is one compiled cluster.
@@ -156,6 +157,16 @@ func (r *Result) Cluster(name string) *Cluster {
 		return r.Clusters[i]
 	}
 	return nil
+}
+
+// Bears reports whether a finding may be about a cluster. A definition that does not compile is reported once, but
+// clusters in other stages have another copy of it.
+func (r *Result) Bears(f finding.Finding, cluster string) bool {
+	c := r.Cluster(cluster)
+	if f.Cluster != "" || c == nil || !slices.Contains(r.uncompiled, f) {
+		return f.Cluster == "" || f.Cluster == cluster
+	}
+	return slices.ContainsFunc(c.Broken, func(service string) bool { return f.Service == "" || f.Service == service })
 }
 
 // Service returns a service that is enabled and compiled, or nil.

@@ -120,7 +120,8 @@ func (p *pipeline) runTasks(ctx context.Context, tasks []Task) error {
 		}
 	})
 	if err == nil {
-		p.Findings = append(p.Findings, slices.Concat(broken...)...)
+		found := slices.Concat(broken...)
+		p.Findings, p.uncompiled = append(p.Findings, found...), append(p.uncompiled, found...)
 	}
 	return err
 }

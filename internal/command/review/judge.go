@@ -91,7 +91,7 @@ func failuresOn(base *compile.Result, cluster string) map[string]finding.Finding
 		switch {
 		case base.Cluster(cluster) == nil && (f.Cluster == cluster || failures[""].Cluster != cluster):
 			f.Service = ""
-		case f.Cluster != cluster && f.Cluster != "", f.Code.Allowable() && !f.Firm, f.Code == finding.UnknownDependency, f.Code == finding.DependencyCycle:
+		case !base.Bears(f, cluster), f.Code.Allowable() && !f.Firm, f.Code == finding.UnknownDependency, f.Code == finding.DependencyCycle:
 			continue
 		}
 		failures[f.Service] = f

@@ -37,6 +37,8 @@ func gadget(size int) string {
 
 const storageClass = "{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: gp3}, provisioner: example.com/disk%s}\n"
 
+const record = "format: 1\ncontent: sha256:0\nmove: init\nreason: the first\n"
+
 // versions lists what each file of a repository may hold; "" is no file. Together they reach from one
 // service to another in each way that the diff and the guard know of, and from one cluster to another.
 var versions = map[string][]string{
@@ -95,6 +97,16 @@ var versions = map[string][]string{
 
 	"services/cart/service.cue": {service(`service: {namespace: "cart", workload: image: "cart:1"}`), ""},
 	"teams/cart/team.cue":       {team(""), team(`quota: pods: "9"`), team(`project: description: "the cart"`), ""},
+
+	"releases/stages.cue":                      {"package releases\n\nstages: [{name: \"first\"}, {name: \"live\"}]\n"},
+	"clusters/live/cluster.cue":                {plainCluster},
+	"clusters/live/stage.cue":                  {cluster(`cluster: stage: "live"`), cluster(`cluster: stage: "first"`)},
+	"releases/live/api/release.lock":           {record},
+	"releases/live/api/services/api/api.cue":   {service(`service: workload: image: "api:0"`), service(`service: workload: image: "api:1"`), service(`service: {`)},
+	"releases/live/api/services/shared.cue":    {"", service(`service: namespace: "shop"`)},
+	"releases/live/gone/release.lock":          {record},
+	"releases/live/gone/services/gone/all.cue": {service(`service: manifests: ["../../map.yaml"]`), service(`service: enabled: false, service: manifests: ["../../map.yaml"]`)},
+	"releases/live/gone/map.yaml":              {configMap("gone", "a"), configMap("gone", "b")},
 
 	"generated/prod/services/api/manifests/serviceaccount-api.yaml": {"", configMap("edited", "a")},
 }

@@ -34,7 +34,7 @@ func (p *Project) cluster(name string) (*Cluster, finding.List) {
 		return nil, append(findings, broken...)
 	}
 	findings = append(findings, m.settle()...)
-	c := &Cluster{Name: name, Tree: m.tree, digest: &treeDigest{}}
+	c := &Cluster{Name: name, Tree: m.tree, serviceNames: p.Services, digest: &treeDigest{}}
 	for _, problem := range m.problems(c) {
 		if len(problem.Path) >= 2 && problem.Path[0] == "refs" {
 			problem.Finding = c.brokenRef(problem, m.defaults.Get("refs"))

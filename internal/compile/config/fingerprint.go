@@ -14,6 +14,8 @@ import (
 type Reach struct {
 	Bases []string   // the services that it extends
 	Paths [][]string // in the cluster's optIn fields: a whole field, or one of its entries
+	// Services says that it depends on which other services there are.
+	Services bool
 }
 
 // optIn are the fields of a cluster that bear only on the services, and rules, whose files name them.
@@ -22,6 +24,9 @@ var optIn = []string{"refs", "removed", "vars"}
 // ReachOf is the Reach of a definition that is held to some rules, which may be nil.
 func ReachOf(d *Definition, rules *Rules) Reach {
 	reach, uses := Reach{Bases: d.Bases()}, d.Uses
+	for each := d; each != nil; each = each.base {
+		reach.Services = reach.Services || each.abridged
+	}
 	if rules != nil {
 		uses = slices.Concat(uses, rules.uses)
 	}
@@ -49,6 +54,7 @@ func (c *Cluster) Fingerprint(service string, reach Reach) [sha256.Size]byte {
 			c.digest.fields[field] = sync.OnceValue(func() [sha256.Size]byte { return sha256.Sum256(appendNode(nil, c.Tree.Get(field))) })
 			shared = shared.With(field, nil)
 		}
+		c.digest.services = sync.OnceValue(func() [sha256.Size]byte { return sha256.Sum256(fmt.Append(nil, c.serviceNames)) })
 		h := sha256.New()
 		fmt.Fprintf(h, "%q %q %q %q\n", c.Name, c.Releases, c.teamNames, c.Trusts())
 		h.Write(appendNode(nil, shared))
@@ -58,7 +64,7 @@ func (c *Cluster) Fingerprint(service string, reach Reach) [sha256.Size]byte {
 		h.Sum(c.digest.sum[:0])
 	})
 	layers := c.Lineage(service, reach.Bases)
-	if len(layers)+len(reach.Paths) == 0 {
+	if len(layers)+len(reach.Paths) == 0 && !reach.Services {
 		return c.digest.sum
 	}
 	all := append(make([]byte, 0, 256), c.digest.sum[:]...)
@@ -69,6 +75,10 @@ func (c *Cluster) Fingerprint(service string, reach Reach) [sha256.Size]byte {
 			whole := c.digest.fields[path[0]]()
 			all = append(all, whole[:]...)
 		}
+	}
+	if reach.Services {
+		names := c.digest.services()
+		all = append(all, names[:]...)
 	}
 	for _, l := range layers {
 		all = appendNode(fmt.Appendln(all, l.Every, l.problems), l.Tree)

@@ -24,17 +24,18 @@ type Definition struct {
 	// PreviewOn is the cluster of a preview, and "" for any other service.
 	PreviewOn string
 
-	dir     string // under services/; it differs from Name in a base
-	base    *Definition
-	extends *data.Node // the field that names base
-	project *Project
-	files   loader.Loader
-	home    finding.Pos
-	root    loader.Package
-	policy  *policy // nil until an override needs it
-	naming  *naming // nil until a cluster has many references
-	shared  bool    // files in an ancestor directory apply to it
-	last    *evaluation
+	dir      string // under services/; it differs from Name in a base
+	base     *Definition
+	extends  *data.Node // the field that names base
+	project  *Project
+	files    loader.Loader
+	home     finding.Pos
+	root     loader.Package
+	policy   *policy // nil until an override needs it
+	naming   *naming // nil until a cluster has many references
+	shared   bool    // files in an ancestor directory apply to it
+	abridged bool    // as in loader.Sources
+	last     *evaluation
 	// inherited is the fields with a default that the base had for last.
 	inherited *data.Node
 }
@@ -62,7 +63,7 @@ func (d *Definition) compile(through []string) finding.List {
 	if len(findings) > 0 {
 		return findings
 	}
-	d.home, d.shared = src.Home, src.Shared()
+	d.home, d.shared, d.abridged = src.Home, src.Shared(), src.Abridged
 	if findings = src.StrayFields(); len(findings) > 0 {
 		return findings
 	}

@@ -38,18 +38,20 @@ type Cluster struct {
 	Removed    map[string]string
 
 	// Tree is what services read as #cluster, with the line of each value. It lacks the overrides.
-	Tree      *data.Node `json:"-"`
-	Teams     []*Team    `json:"-"` // by name; those that have no mistake
-	teamNames []string   // of those that have one too
-	tiers     []tier
-	digest    *treeDigest
+	Tree         *data.Node `json:"-"`
+	Teams        []*Team    `json:"-"` // by name; those that have no mistake
+	teamNames    []string   // of those that have one too
+	serviceNames []string   // of the project
+	tiers        []tier
+	digest       *treeDigest
 }
 
 // treeDigest is computed on first use. A copy of the cluster with another tree needs its own.
 type treeDigest struct {
 	sync.Once
-	sum    [sha256.Size]byte                   // of what every service depends on
-	fields map[string]func() [sha256.Size]byte // of each of optIn
+	sum      [sha256.Size]byte                   // of what every service depends on
+	fields   map[string]func() [sha256.Size]byte // of each of optIn
+	services func() [sha256.Size]byte
 }
 
 // NodeGroup is a set of nodes with the same labels and taints.

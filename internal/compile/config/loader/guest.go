@@ -23,6 +23,7 @@ func (s *Survey) DiscoverGuests(f Family) []string {
 		if src.sets() || len(s.loader.brokenIn(f.Package, d.broken)) > 0 {
 			return false
 		}
+		s.emptied(f, d)
 		for _, stray := range src.StrayFields() {
 			stray.Severity = finding.Warning
 			s.unread = append(s.unread, unread{dir: d.path, Finding: stray})
@@ -35,4 +36,14 @@ func (s *Survey) DiscoverGuests(f Family) []string {
 		}
 		return true
 	})
+}
+
+// emptied warns of a guest's own file that sets nothing, in a directory that is no member. What it did would otherwise end in silence.
+func (s *Survey) emptied(f Family, d directory) {
+	for _, file := range d.files {
+		ours := file.PackageName() == f.Package || file.PackageName() == ""
+		if ours && path.Base(file.Filename) == f.Field+".cue" && len(topFields(file.Decls)) == 0 && included(file) {
+			s.ignored(file.Filename, "set "+f.Field+" in it, or delete it", "this file sets nothing, so %s is no %s", d.path, f.noun())
+		}
+	}
 }

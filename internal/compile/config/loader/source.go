@@ -19,6 +19,8 @@ import (
 type Sources struct {
 	// Home is where a finding goes that has no better place.
 	Home finding.Pos
+	// Abridged says that rows of other services were left out, so that it matters which services there are.
+	Abridged bool
 
 	loader    Loader
 	family    Family

@@ -71,6 +71,8 @@ func (s *Survey) Discover(f Family) []string {
 			isMember := s.defines(f, d)
 			if isMember || !f.Guest {
 				s.passedOver(f, d, isMember)
+			} else {
+				s.emptied(f, d)
 			}
 			if s.below(f, d, isMember); !isMember {
 				continue

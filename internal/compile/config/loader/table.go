@@ -34,7 +34,7 @@ func (l Loader) For(service string, services []string) Loader {
 }
 
 // withoutOthersRows returns what blanks those rows in a text. Every line and column stays where it is.
-func (s Sources) withoutOthersRows() func(name string, text []byte) []byte {
+func (s *Sources) withoutOthersRows() func(name string, text []byte) []byte {
 	l := s.loader
 	reads := sync.OnceValue(s.tableReads)
 	return func(name string, text []byte) []byte {
@@ -48,7 +48,7 @@ func (s Sources) withoutOthersRows() func(name string, text []byte) []byte {
 				continue
 			}
 			kept = blank(append(kept, text[from:r.start]...), text[r.start:r.end], r.end == len(text) || text[r.end] == '\n')
-			from = r.end
+			from, s.Abridged = r.end, true
 		}
 		return append(kept, text[from:]...)
 	}
