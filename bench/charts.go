@@ -63,7 +63,7 @@ func (b *bench) charts() error {
 	ratio := peer.cpu.Seconds() / own.cpu.Seconds()
 	b.target("helmfile's CPU over wavegen's", ratio, ratio >= 20, "at least 20")
 	b.target("peak memory on real charts, in MiB", own.peakMiB, own.peakMiB <= 1024, "at most 1024")
-	fmt.Printf("  => %-44s %8.2f\n", "the engine's CPU over wavegen's", floor.cpu.Seconds()/own.cpu.Seconds())
+	b.figure("the engine's CPU over wavegen's", floor.cpu.Seconds()/own.cpu.Seconds())
 	return nil
 }
 

@@ -46,13 +46,32 @@ func (b *bench) fleet() error {
 	if _, err := b.median("check --no-cache --cluster c0", 1, dir, "check", "--no-cache", "--cluster", "c0"); err != nil {
 		return err
 	}
+	reviewed, err := b.fleetReview(dir)
+	if err != nil {
+		return err
+	}
 	growth, share := cold[1].cpu.Seconds()/cold[0].cpu.Seconds(), 100*middle(warm)/cold[1].cpu.Seconds()
 	b.target("CPU of 1000 workloads over 100", growth, growth <= 12, "at most 12")
 	b.target("peak memory, in MiB", cold[1].peakMiB, cold[1].peakMiB <= 1024, "at most 1024")
 	b.target("wall time, in s", cold[1].wall.Seconds(), cold[1].wall < 70*time.Second, "about 60")
 	b.target("CPU after one change, in % of the first", share, share <= 5, "at most 5")
 	b.target("files rewritten by one change", float64(rewritten), rewritten == fleetClusters, "one a cluster")
+	b.figure("check --base then, in % of the first", 100*reviewed.cpu.Seconds()/cold[1].cpu.Seconds())
 	return nil
+}
+
+// fleetReview measures the check of one more change, with the cache that its render has left.
+func (b *bench) fleetReview(dir string) (cost, error) {
+	if err := b.commitAll(dir); err != nil {
+		return cost{}, err
+	}
+	if err := writeFiles(dir, map[string]string{"services/w7/service.cue": workloadFile(1000, 7, "2")}); err != nil {
+		return cost{}, err
+	}
+	if _, err := b.measure(dir, b.wavegen, "render"); err != nil {
+		return cost{}, err
+	}
+	return b.median("check --base after one service changes", 3, dir, "check", "--base", "HEAD")
 }
 
 // workloadFile names the fleet in its image, so that the two fleets share no cache entry.

@@ -85,6 +85,9 @@ func (b *bench) target(what string, figure float64, met bool, bound string) {
 	fmt.Printf("  => %-44s %8.2f  (%s: %s)\n", what, figure, bound, verdict)
 }
 
+// figure prints one that has no target.
+func (b *bench) figure(what string, figure float64) { fmt.Printf("  => %-44s %8.2f\n", what, figure) }
+
 func writeFiles(root string, files map[string]string) error {
 	for name, content := range files {
 		file := filepath.Join(root, name)

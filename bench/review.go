@@ -16,19 +16,21 @@ import (
 // reviewCase is a command of a pull request, and the most that it may cost in % of a cold render.
 type reviewCase struct {
 	command string
-	warm    bool // it has the base's cache, and not an empty one
-	most    float64
+	warm    bool    // it has the base's cache, and not an empty one
+	most    float64 // 0 for no target
 }
 
 var reviewCases = []reviewCase{
-	{"diff", true, 30}, {"check", true, 30}, {"diff", false, 60}, {"check --changed", false, 60}, {"check", false, 60},
+	{"diff --base", true, 30}, {"check --base", true, 30},
+	{"diff --base", false, 60}, {"check --changed --base", false, 60}, {"check --base", false, 60},
+	{"check --cluster c0", false, 0}, // the floor of those three: the changed cluster, built with no review
 }
 
 func (c reviewCase) String() string {
 	if c.warm {
 		return c.command + ", warm"
 	}
-	return c.command + ", no cache"
+	return c.command + ", cold"
 }
 
 // review measures a pull request that changes one value on one cluster, for each chart in turn.
@@ -47,7 +49,7 @@ func (b *bench) review() error {
 	if err := b.commitBase(dir); err != nil {
 		return err
 	}
-	fmt.Printf("  CPU with --base, in %% of a cold render, after a change to one value of a chart\n  %-29s %6s", "", "render")
+	fmt.Printf("  CPU in %% of a cold render, after a change to one value of a chart\n  %-29s %6s", "", "render")
 	for _, c := range reviewCases {
 		fmt.Print("  ", c)
 	}
@@ -66,13 +68,27 @@ func (b *bench) review() error {
 	fmt.Println()
 	for i, c := range reviewCases {
 		usual, worst, bound := middle(shares[i]), slices.Max(shares[i]), fmt.Sprint("at most ", c.most)
+		if c.most == 0 {
+			b.figure(c.String()+": the median", usual)
+			continue
+		}
 		b.target(c.String()+": the median", usual, usual <= c.most, bound)
 		b.target(c.String()+": the worst", worst, worst <= c.most, bound)
 	}
 	return nil
 }
 
-// commitBase also keeps the base's cache. A clone has its objects packed, and no file that a chart's .gitignore hides.
+// commitAll makes dir as a clone is: its objects are packed, and no chart's .gitignore hides a file.
+func (b *bench) commitAll(dir string) error {
+	for _, args := range []string{"init", "add --all --force", "-c gc.auto=0 -c user.name=bench -c user.email=bench@example.com commit --message base", "gc"} {
+		if _, err := b.measure(dir, "git", strings.Fields(args)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// commitBase also keeps the base's cache.
 func (b *bench) commitBase(dir string) error {
 	if err := os.RemoveAll(b.cacheDir()); err != nil {
 		return err
@@ -80,10 +96,8 @@ func (b *bench) commitBase(dir string) error {
 	if _, err := b.measure(dir, b.wavegen, "render"); err != nil {
 		return err
 	}
-	for _, args := range []string{"init", "add --all --force", "-c user.name=bench -c user.email=bench@example.com commit --message base", "gc"} {
-		if _, err := b.measure(dir, "git", strings.Fields(args)...); err != nil {
-			return err
-		}
+	if err := b.commitAll(dir); err != nil {
+		return err
 	}
 	return os.Rename(b.cacheDir(), b.cacheDir()+"-of-base")
 }
@@ -131,5 +145,5 @@ func (b *bench) reviewOnce(dir string, c reviewCase) (cost, error) {
 	if err != nil {
 		return cost{}, err
 	}
-	return b.measure(dir, b.wavegen, append(strings.Fields(c.command), "--base", "HEAD")...)
+	return b.measure(dir, b.wavegen, strings.Fields(strings.Replace(c.command, "--base", "--base HEAD", 1))...)
 }

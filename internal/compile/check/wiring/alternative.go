@@ -62,7 +62,7 @@ func (c *cluster) alternativeTo(id kube.ID) *alternative {
 
 // isSlip is false of names that differ in a digit, as those of a series do.
 func isSlip(a, b string) bool {
-	return suggest.Distance(a, b) == 1 && strings.TrimRight(a, "0123456789") != strings.TrimRight(b, "0123456789")
+	return max(len(a)-len(b), len(b)-len(a)) <= 1 && suggest.Distance(a, b) == 1 && strings.TrimRight(a, "0123456789") != strings.TrimRight(b, "0123456789")
 }
 
 func hasKustomizeHash(name, base string) bool {
