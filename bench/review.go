@@ -105,7 +105,7 @@ func (b *bench) commitBase(dir string) error {
 // reviewChange gives the seconds of a cold render, and each case's share of that. The machine's speed drifts, so
 // each round has its own render, and the median round counts.
 func (b *bench) reviewChange(dir string, chart realcharts.Chart) (cold float64, shares []float64, err error) {
-	const rounds = 3
+	const rounds = 5
 	if _, err := b.measure(dir, "git", "reset", "--hard"); err != nil {
 		return 0, nil, err
 	}

@@ -21,7 +21,7 @@ func (e *emitter) Emit(out *tree.Content, c *config.Cluster, child *argocd.Child
 	e.files.AddTo(out)
 	recipe := slices.Concat(e.recipe[:], []byte(child.Rollout), strconv.AppendBool(nil, place.Needed), strconv.AppendBool(nil, place.UnderCritical), []byte(place.Why))
 	name := child.TemplateName(place)
-	template := part{name: name, paths: name, recipe: recipe}
+	template := part{name: name, paths: name, recipe: string(recipe)}
 	if e.page.untouched(template) {
 		tree.InPlace{Name: template.name, Files: 1}.AddTo(out)
 		return

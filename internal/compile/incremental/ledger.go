@@ -21,7 +21,7 @@ import (
 type part struct {
 	name   string
 	paths  string // of its directories and files, joined by separator
-	recipe []byte // what its content follows from
+	recipe string // what its content follows from
 }
 
 const separator = "\x00"

@@ -15,7 +15,7 @@ import (
 
 func TestLedgerSeesEveryChange(t *testing.T) {
 	files := tree.Files{"services/app/manifests/a.yaml": []byte("a: 1\n")}
-	app := part{name: "services/app", paths: pathsOf("services/app", files), recipe: []byte("a recipe")}
+	app := part{name: "services/app", paths: pathsOf("services/app", files), recipe: "a recipe"}
 	for name, change := range map[string]func(file string) error{
 		"an edit that keeps size and time": func(file string) error {
 			info, err := os.Stat(file)

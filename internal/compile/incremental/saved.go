@@ -75,7 +75,7 @@ func (t *savedTask) find(target compile.Target) *compile.Unit {
 }
 
 func (t *savedTask) part(saved *savedUnit) part {
-	return part{name: t.dir, paths: saved.shape.Paths, recipe: saved.Files.Sum[:]}
+	return part{name: t.dir, paths: saved.shape.Paths, recipe: string(saved.Files.Sum[:])}
 }
 
 // add saves a unit, if it can be trusted again.
