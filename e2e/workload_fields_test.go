@@ -109,7 +109,10 @@ func TestServerAcceptsWorkloads(t *testing.T) {
 	r, server := harness.NewOfflineRepo(t, "fields", workloadCluster+seededWorkloads(t)), harness.APIServer(t)
 	for _, name := range []string{"externalsecret", "httproute", "scaledobject", "rollout"} {
 		server.Apply(t, realCRD(t, name))
-		server.Run(realCRD(t, name), "kubectl", "wait", "--for=condition=Established", "--timeout=5m", "-f", "-").OK(t)
+		// kubectl fails, and does not wait, while a new CRD's conditions are null.
+		harness.Eventually(t, func() error {
+			return server.Run(realCRD(t, name), "kubectl", "wait", "--for=condition=Established", "-f", "-").Err()
+		})
 	}
 	server.Apply(t, `{apiVersion: v1, kind: Namespace, metadata: {name: fields, labels: {pod-security.kubernetes.io/enforce: restricted}}}`)
 	create := func(objects ...any) harness.Result {
