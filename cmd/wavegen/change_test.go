@@ -52,6 +52,7 @@ func newCheckout(t *testing.T, workloads int) checkout {
 	for i := range workloads {
 		c.write(fmt.Sprintf("services/app%d/service.cue", i), fmt.Sprintf("package service\n\nservice: workload: image: \"app%d:1\"\n", i))
 	}
+	need(t, "git")
 	c.must("git", "init", "-q", "-b", "main")
 	return c
 }

@@ -145,6 +145,7 @@ func TestAnInterruptedRenderChangesAllOrNothing(t *testing.T) {
 // A limit on file size fails a write half way, as a full disk does.
 func TestAFailedWriteChangesNothing(t *testing.T) {
 	t.Parallel()
+	need(t, "sh")
 	m := newManyFiles(t)
 	cmd := exec.CommandContext(t.Context(), "sh", "-c", `ulimit -f 16; exec wavegen render --no-cache -C "$0"`, m.root)
 	out, _ := cmd.CombinedOutput()

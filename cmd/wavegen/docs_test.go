@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/rogpeppe/go-internal/testscript"
 )
 
 var codeBlock = regexp.MustCompile("(?ms)^```(\\w+)\n(.*?)^```$")
@@ -51,7 +49,7 @@ func followPage(t *testing.T, name string) {
 	if err := os.WriteFile(params.Files[0], []byte(steps.String()+files.String()), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	testscript.Run(t, params)
+	runScripts(t, params)
 }
 
 var shortHash = regexp.MustCompile(`\b[0-9a-f]{8}\b`)

@@ -32,6 +32,7 @@ type codeHost struct {
 }
 
 func newCodeHost(t *testing.T) *codeHost {
+	need(t, "git")
 	root := t.TempDir()
 	h := &codeHost{bare: filepath.Join(root, "acme", "platform.git"), settings: []byte("{}")}
 	checkout{t, root}.must("git", "init", "-q", "--bare", "-b", "main", h.bare)

@@ -6,7 +6,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -28,9 +31,31 @@ func TestScripts(t *testing.T) {
 		t.Run(filepath.Base(area), func(t *testing.T) {
 			t.Parallel()
 			params := scriptParams()
-			params.Dir = area
-			testscript.Run(t, params)
+			params.Files, _ = filepath.Glob(filepath.Join(area, "*.txtar"))
+			runScripts(t, params)
 		})
+	}
+}
+
+var usesGit = regexp.MustCompile(`(?m)^(exec git |git-commit|three-stages)`)
+
+// runScripts skips those that use Git, where there is none.
+func runScripts(t *testing.T, params testscript.Params) {
+	if _, err := exec.LookPath("git"); err != nil {
+		params.Files = slices.DeleteFunc(params.Files, func(file string) bool {
+			script, _ := os.ReadFile(file) // testscript reports one that cannot be read
+			return usesGit.Match(script) && t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) { need(t, "git") })
+		})
+		if len(params.Files) == 0 {
+			return
+		}
+	}
+	testscript.Run(t, params)
+}
+
+func need(t *testing.T, program string) {
+	if _, err := exec.LookPath(program); err != nil {
+		t.Skip(program, "is not on PATH")
 	}
 }
 

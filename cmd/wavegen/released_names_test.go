@@ -217,7 +217,7 @@ func TestReleasedScriptStillRuns(t *testing.T) {
 				ts.Fatalf("these fields are gone: %q", gone)
 			}
 		}
-		testscript.Run(t, params)
+		runScripts(t, params)
 	})
 }
 

@@ -36,6 +36,7 @@ func TestReleasedRepositoryDeploysTheSame(t *testing.T) {
 		if err := os.CopyFS(c.dir, released); err != nil {
 			t.Fatal(err)
 		}
+		need(t, "git")
 		c.must("git", "init", "-q", "-b", "main")
 		c.commit()
 		c.must("wavegen", "render")

@@ -45,6 +45,7 @@ func TestRenovateFindsWhatTheFirstStageRuns(t *testing.T) {
 		t.Skip("renovate is not on PATH")
 	}
 	c := checkout{t, t.TempDir()}
+	need(t, "git")
 	c.must("git", "init", "-q")
 	c.write("deploy/clusters/prod/cluster.cue", defaultCluster)
 	c.must("wavegen", "init", "deploy", "--renovate")

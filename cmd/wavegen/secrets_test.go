@@ -135,6 +135,7 @@ func plantedRepositories(t *testing.T, server string) (sound, broken string) {
 			}
 		}
 	}
+	need(t, "git")
 	sound = t.TempDir()
 	write(sound, "MARKold", false)
 	for _, args := range []string{"init -q --template=", "add .", "-c user.name=test -c user.email=test@example.com commit -qm old"} {
