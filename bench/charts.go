@@ -22,10 +22,7 @@ func benchCharts() ([]realcharts.Chart, error) { return realcharts.All("gitlab",
 // charts renders the real charts on many clusters: with wavegen and all its checks, with Helm's engine alone, and with helmfile.
 func (b *bench) charts() error {
 	charts, err := benchCharts()
-	if errors.Is(err, realcharts.ErrUnset) {
-		fmt.Println("  skipped:", err)
-		return nil
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	if _, err := exec.LookPath("helmfile"); err != nil {

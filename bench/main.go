@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/wavegen-dev/wavegen/internal/dev/realcharts"
 )
 
 type bench struct {
@@ -65,7 +67,9 @@ func run(only []string, binary, keep string) (err error) {
 	}{{"example", b.example}, {"charts", b.charts}, {"review", b.review}, {"fleet", b.fleet}, {"stages", b.stages}, {"scaling", b.scaling}} {
 		if slices.Contains(only, part.name) {
 			fmt.Printf("\n%s\n", part.name)
-			if err := part.run(); err != nil {
+			if err := part.run(); errors.Is(err, realcharts.ErrUnset) {
+				fmt.Println("  skipped:", err)
+			} else if err != nil {
 				return err
 			}
 		}

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -36,10 +35,7 @@ func (c reviewCase) String() string {
 // review measures a pull request that changes one value on one cluster, for each chart in turn.
 func (b *bench) review() error {
 	charts, err := benchCharts()
-	if errors.Is(err, realcharts.ErrUnset) {
-		fmt.Println("  skipped:", err)
-		return nil
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	dir := filepath.Join(b.dir, "review")

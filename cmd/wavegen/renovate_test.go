@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"encoding/json"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -41,9 +40,7 @@ spec:
 // TestRenovateFindsWhatTheFirstStageRuns only extracts, so Renovate looks nothing up.
 func TestRenovateFindsWhatTheFirstStageRuns(t *testing.T) {
 	t.Parallel()
-	if _, err := exec.LookPath("renovate"); err != nil {
-		t.Skip("renovate is not on PATH")
-	}
+	need(t, "renovate")
 	c := checkout{t, t.TempDir()}
 	need(t, "git")
 	c.must("git", "init", "-q")

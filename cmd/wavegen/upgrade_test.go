@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"testing"
@@ -22,9 +21,7 @@ func TestUpgradeMatchesHelm(t *testing.T) {
 	if len(charts) != 2 {
 		t.Skip("WAVEGEN_UPGRADE does not name two versions of a real chart")
 	}
-	if _, err := exec.LookPath("helm"); err != nil {
-		t.Skip("helm is not on PATH")
-	}
+	need(t, "helm")
 	c := newCheckout(t, 0)
 	c.write("services/app/values.yaml", os.Getenv("WAVEGEN_UPGRADE_VALUES"))
 	c.write("services/app/service.cue", "package service\n\nservice: helm: {path: \"chart\", valuesFiles: [\"values.yaml\"]}\n")
